@@ -1,0 +1,1 @@
+"""Using a trained model: load a run, translate, score and compare. Start with `loader.py`."""
