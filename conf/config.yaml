@@ -8,13 +8,14 @@ defaults:
   - value_dim: high
   - heads: high
   - seq_len: high
-  - model: default
   - trainer: default
   - logger: wandb
   - data: demo
+  - model: default
   - design: none
   - study: default
   - hydra: default
+  - experiment: null
   - override hydra/sweeper: design
   - override hydra/launcher: pool
   - override hydra/job_logging: stdout
@@ -27,6 +28,9 @@ train:
   steps: null  # a number of updates, which then replaces epochs as the budget
   batch_tokens: ${scale.batch_tokens}  # of one update, over all ranks: pairs × their longer side
   label_smoothing: ${scale.label_smoothing}
+  average: 1  # the final weights are the mean of this many last checkpoints
+  average_every: null  # updates between those; null takes them at the validations
+  patience: null  # stop after this many validations in a row without a better eval.best_by
 
 eval:
   times: ${scale.validations}  # validations in a run, evenly spaced, the last at its end

@@ -1,9 +1,12 @@
 """Frozen, keyword-only dataclasses that check their values and refuse unknown keys.
 
-They have no defaults: every default stands once, in `conf/`.
+Every default stands once, in `conf/`. Only a field added after the first release has one here
+too: the value that behaves as runs did without it. Stored configs that lack the field get that
+value, and at that value it is no part of a run's identity, so old runs keep their seeds.
 """
 
-from typing import Annotated, TypeVar, cast, dataclass_transform
+from dataclasses import asdict, fields, is_dataclass
+from typing import Annotated, Any, TypeVar, cast, dataclass_transform
 
 from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
@@ -22,3 +25,15 @@ Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 def settings(cls: type[T]) -> type[T]:
     config = ConfigDict(extra="forbid", allow_inf_nan=False)
     return cast(type[T], dataclass(cls, frozen=True, kw_only=True, config=config))
+
+
+def stated(node: Any) -> dict[str, Any]:
+    """A node's values, without the added fields that behave as their absence did."""
+    values = asdict(node)
+    for field in fields(node):
+        value = getattr(node, field.name)
+        if value == field.default:
+            del values[field.name]
+        elif is_dataclass(value):
+            values[field.name] = stated(value)
+    return values

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -22,6 +22,7 @@ from multirun_designs.sweep.spelling import flatten, literal
 from multirun_designs.sweep.study import Study
 from nmt_lab.config import RunConfig, parse, result_settings
 from nmt_lab.data.prepare import check
+from nmt_lab.settings import stated
 from nmt_lab.study import corpora, task
 from nmt_lab.study.cost import cost
 from nmt_lab.training.config import LoggerConfig, TrainerConfig
@@ -74,7 +75,7 @@ class Translation(App):
         if (corpus := corpora.key(run)) not in self._checked:
             check(run.data, run.pair)
             self._checked.add(corpus)
-        data = {key: value for key, value in asdict(run.data).items() if key not in NOT_OF_THE_TEXT}
+        data = {key: value for key, value in stated(run.data).items() if key not in NOT_OF_THE_TEXT}
         automatic = (task.PRECISION,) if run.trainer.precision == "auto" else ()
         return Description(
             settings=result_settings(run) | flatten(data, "data.") | dict.fromkeys(DIGESTS),

@@ -1,12 +1,11 @@
 """The settings of one run. The files under `conf/` describe each field."""
 
-from dataclasses import asdict
 from typing import Any, Literal
 
 from nmt_lab.data.config import DataConfig
 from nmt_lab.decoding.config import DecodingConfig
 from nmt_lab.model.config import ModelConfig
-from nmt_lab.settings import Count, Natural, NonNegative, Positive, Rate, Share, settings
+from nmt_lab.settings import Count, Natural, NonNegative, Positive, Rate, Share, settings, stated
 
 
 @settings
@@ -16,6 +15,9 @@ class TrainConfig:
     steps: Count | None
     batch_tokens: Count
     label_smoothing: Rate
+    average: Count = 1
+    average_every: Count | None = None
+    patience: Count | None = None
 
 
 @settings
@@ -80,6 +82,16 @@ class RunConfig:
     def __post_init__(self) -> None:
         if self.model.tie == "all" and not self.data.joint_vocab:
             raise ValueError("model.tie=all needs one vocabulary: add data.joint_vocab=true")
+        if self.train.average_every is None and self.train.average > self.eval.times:
+            raise ValueError(
+                f"train.average={self.train.average} takes its checkpoints at validations, but "
+                f"eval.times is {self.eval.times}: raise that, or set train.average_every"
+            )
+        if self.train.patience and self.train.patience > self.eval.times - 2:
+            raise ValueError(
+                f"train.patience={self.train.patience} could never stop a run with "
+                f"eval.times={self.eval.times}: add eval.times={self.train.patience + 2} or more"
+            )
 
     @property
     def short_len(self) -> int:
@@ -97,9 +109,11 @@ def result_settings(config: RunConfig) -> dict[str, Any]:
     """The settings that decide a run's result, by dotted key. Its data is known by its digest."""
     values: dict[str, Any] = {"pair": config.pair, "seed": config.seed}
     for node in ("model", "train", "optim", "eval", "decoding"):
-        for key, value in asdict(getattr(config, node)).items():
+        for key, value in stated(getattr(config, node)).items():
             values[f"{node}.{key}"] = list(value) if isinstance(value, tuple) else value
     del values["eval.samples"], values["decoding.batch_tokens"]
     if config.train.steps is not None:
         del values["train.epochs"]
+    if config.train.average == 1:
+        values.pop("train.average_every", None)
     return values | {"trainer.precision": config.trainer.precision}

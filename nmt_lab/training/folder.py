@@ -19,6 +19,7 @@ from nmt_lab.training.config import RunConfig
 from nmt_lab.training.device import Hardware
 from nmt_lab.training.formats import FORMAT, read_json
 
+UNSET = "not set"
 PACKAGES = ("nmt-lab", "torch", "lightning", "tokenizers", "torchmetrics", "sacrebleu", "numpy")
 
 
@@ -51,11 +52,11 @@ class RunFolder:
         return checkpoint and self._own(checkpoint)
 
     def _own(self, content: dict[str, Any]) -> dict[str, Any]:
-        stored = content["identity"]
+        then, now = content["identity"], self._identity
         changes = [
-            f"{key} was {stored[key]} and is {value}"
-            for key, value in self._identity.items()
-            if stored.get(key, value) != value
+            f"{key} was {then.get(key, UNSET)} and is {now.get(key, UNSET)}"
+            for key in now | then
+            if then.get(key, UNSET) != now.get(key, UNSET)
         ]
         if changes:
             raise UserError(

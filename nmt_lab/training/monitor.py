@@ -1,4 +1,4 @@
-"""What happens between updates: check the loss, validate, checkpoint, and stop when told to.
+"""What happens between updates: check the loss, validate, average, checkpoint, and stop.
 
 Validation comes before the checkpoint, and both only at the end of an update. A run can so be
 cut at any checkpoint and go on as if it had not been.
@@ -14,6 +14,7 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from torch import Tensor, distributed
 
+from nmt_lab.training.averaging import Averager, Sums
 from nmt_lab.training.batches import Batch
 from nmt_lab.training.evaluation import Evaluator, Scores
 from nmt_lab.training.folder import RunFolder
@@ -40,6 +41,7 @@ class History:
     loss_sum: float = 0.0
     """Over the `tokens` since the last validation."""
     tokens: int = 0
+    sums: Sums = field(default_factory=dict)
 
 
 class Monitor(Callback):
@@ -61,7 +63,10 @@ class Monitor(Callback):
         self._validations = {math.ceil(module.steps * n / times) for n in range(1, times + 1)}
         self.history = History(**checkpoint["history"]) if checkpoint else History()
         self.scores: Scores | None = None
-        """Of the latest validation."""
+        """Of the latest validation. At the end, that is of the final weights."""
+        self.averaged: list[int] = []
+        """The updates of whose weights the final ones are the mean, if of several."""
+        self._averager = Averager(module.config.train, sorted(self._validations), self.history.sums)
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         if self._checkpoint:
@@ -89,9 +94,14 @@ class Monitor(Callback):
         if step % CHECK_EVERY == 0 or step in self._validations or stop or save:
             self._collect_loss(trainer)
             self._folder.write_progress(step, steps)
+        self._averager.add(self._module.model, step)
         if step in self._validations:
             self._validate()
-        if (stop or save) and step < steps:
+            if step == steps or self._out_of_patience():
+                self._average()
+                trainer.should_stop = True
+                return
+        if stop or save:
             self._save(trainer)
             if stop:
                 trainer.strategy.barrier()
@@ -120,18 +130,27 @@ class Monitor(Callback):
         return RunFailed(f"the loss is NaN by update {self._module.step}; try a lower optim.lr")
 
     def _validate(self) -> None:
-        history, model, step = self.history, self._module.model, self._module.step
-        self.scores = self._evaluator.validate(model)
-        if not math.isfinite(self.scores.values["valid_loss"]):
-            raise self._diverged()
+        history, step = self.history, self._module.step
         row = {
             "step": step,
             "epoch": round(step / self._steps_per_epoch, 4),
             "seconds": round(history.seconds, 2),
             "objective": round(history.loss_sum / history.tokens, 6),
-        } | self.scores.values
+        }
+        row = self._scored(row, f"update {step}/{self._module.steps}")
         history.loss_sum, history.tokens = 0.0, 0
         history.curves.append(row)
+        self._folder.write_curves(history.curves)
+        self._tracker.log(row)
+        history.scoring_seconds += self._lap()
+
+    def _scored(self, row: dict[str, float], label: str) -> dict[str, float]:
+        """`row` with the scores of the present weights, which are kept if they are the best."""
+        history, model = self.history, self._module.model
+        self.scores = self._evaluator.validate(model)
+        if not math.isfinite(self.scores.values["valid_loss"]):
+            raise self._diverged()
+        row = row | self.scores.values
 
         key = self._module.config.eval.best_by
         sign = -1 if key == "valid_loss" else 1
@@ -139,13 +158,37 @@ class Monitor(Callback):
             history.best, history.best_weights = row, weights_on_cpu(model)
 
         log.info(
-            "update %d/%d  train_acc %.3f  valid_acc %.3f  valid_loss %.3f  BLEU %.1f  chrF %.1f",
-            *(step, self._module.steps),
+            "%s  train_acc %.3f  valid_acc %.3f  valid_loss %.3f  BLEU %.1f  chrF %.1f",
+            label,
             *(row[key] for key in ("train_acc", "valid_acc", "valid_loss", "bleu", "chrf")),
         )
-        self._folder.write_curves(history.curves)
-        self._tracker.log(row)
-        history.scoring_seconds += self._lap()
+        return row
+
+    def _out_of_patience(self) -> bool:
+        config, history = self._module.config, self.history
+        if config.train.patience is None:
+            return False
+        waited = sum(row["step"] > history.best["step"] for row in history.curves)
+        (out,) = self._on_any_rank(waited >= config.train.patience)
+        if out:
+            log.info(
+                "Stopping early: no better %s since update %d",
+                *(config.eval.best_by, history.best["step"]),
+            )
+        return out
+
+    def _average(self) -> None:
+        """The curves stay those of the trained weights."""
+        step, wanted = self._module.step, self._module.config.train.average
+        window = self._averager.window(step)
+        if len(window) < wanted:
+            log.warning("The run has only %d of train.average=%d checkpoints", len(window), wanted)
+        if len(window) > 1:
+            self.averaged = window
+            self._averager.apply(self._module.model, step)
+            label = f"mean of {len(window)} checkpoints, updates {window[0]} to {step}"
+            self._scored(self.history.curves[-1], label)
+            self.history.scoring_seconds += self._lap()
 
     def _save(self, trainer: Trainer) -> None:
         self._folder.add_checkpoint(

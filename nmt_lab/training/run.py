@@ -138,7 +138,7 @@ class _Run:
         test = self.evaluator.test(self.model)
         history.scoring_seconds += time.perf_counter() - started
 
-        final = history.curves[-1]
+        final, steps = history.curves[-1] | valid.values, self.module.step
         results: dict[str, Any] = {
             "train_acc": final["train_acc"],
             "valid_acc": final["valid_acc"],
@@ -151,7 +151,7 @@ class _Run:
             "test_chrf": test and test.values["chrf"],
             "params": sum(param.numel() for param in self.model.parameters()),
             "train_pairs": len(self.data.plan.pairs),
-            "steps": self.data.steps,
+            "steps": steps,
             "seconds": round(history.seconds, 2),
         }
         for key in ("step", "valid_acc", "valid_loss", "bleu", "chrf"):
@@ -159,7 +159,7 @@ class _Run:
         if self.ranks.rank > 0:
             return results
 
-        self.folder.write_weights("last", self.data.steps, weights_on_cpu(self.model))
+        self.folder.write_weights("last", steps, weights_on_cpu(self.model))
         self.folder.write_weights("best", int(history.best["step"]), history.best_weights)
         self.folder.write_translations("valid", valid.translations)
         if test:
@@ -175,6 +175,8 @@ class _Run:
                 "results": results,
                 "signatures": valid.signatures,
                 "epochs": final["epoch"],
+                "budget_steps": self.data.steps,
+                "averaged_steps": monitor.averaged,
                 "short_len": self.config.short_len,
                 "short_valid_acc": short_acc,
                 "scoring_seconds": round(history.scoring_seconds, 2),

@@ -15,6 +15,7 @@ from torch.nn.functional import cross_entropy
 from multirun_designs.errors import UserError
 from multirun_designs.sweep.study import Study
 from nmt_lab.cli.main import main
+from nmt_lab.config import result_settings, stored_config
 from nmt_lab.data.tokenizer import Tokenizer
 from nmt_lab.model.config import ModelConfig
 from nmt_lab.model.transformer import Transformer
@@ -58,6 +59,12 @@ def test_a_runs_files_give_its_loss_again():
         losses += cross_entropy(logits, torch.tensor([*y, EOS]), reduction="none").tolist()
     stored = read_json(DONE / "metrics.json")["results"]["valid_loss"]
     assert sum(losses) / len(losses) == pytest.approx(stored, rel=1e-5)
+
+
+def test_settings_added_since_leave_a_runs_identity_alone():
+    identity = checkpoints.load(DONE / "last.pt")["identity"]
+    settled = {key: identity[key] for key in ("data", "trainer.precision")}
+    assert result_settings(stored_config(DONE)) | settled == identity
 
 
 def test_a_checkpoint_restores_training():

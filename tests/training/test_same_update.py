@@ -14,6 +14,7 @@ from torch.testing import assert_close
 
 from nmt_lab.training import checkpoints
 from nmt_lab.training.device import resolve
+from nmt_lab.training.formats import read_json
 from nmt_lab.training.ranks import Interrupted, Ranks
 from nmt_lab.training.run import train
 
@@ -70,13 +71,15 @@ def test_two_ranks_equal_one(configure, tmp_path, reference, on_ranks, accumulat
 
 
 def test_a_signal_to_one_rank_stops_both_and_they_resume(configure, tmp_path, on_ranks, at_step):
-    config = configure("trainer.devices=2")
+    ending = "eval.times=6", "train.patience=2", "train.average=3", "eval.best_by=bleu"
+    config = configure("trainer.devices=2", "optim.lr=1e-6", *ending)
     stop = at_step(2, lambda _: signal.raise_signal(signal.SIGTERM))
     for future in on_ranks(config, tmp_path / "cut", ((), (stop,))):
         assert isinstance(future.exception(), Interrupted)
     for name in ("cut", "whole"):
         assert [future.exception() for future in on_ranks(config, tmp_path / name)] == [None] * 2
     assert_close(weights(tmp_path / "cut"), weights(tmp_path / "whole"), atol=0, rtol=0)
+    assert read_json(tmp_path / "cut" / "metrics.json")["averaged_steps"] == [1, 2, 3]
 
 
 def test_ranks_exchange_no_flag_through_the_device(configure, tmp_path, on_ranks):
