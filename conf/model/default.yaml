@@ -7,3 +7,16 @@ norm: pre  # or post
 dropout: ${scale.dropout}  # on each sub-layer's output
 embed_dropout: ${.dropout}  # on embeddings plus positions
 tie: output  # none; output shares the target embedding with the output layer; all adds the source
+positions: sinusoidal  # or learned
+max_positions: ${train.seq_len}  # with a learned vector of their own; later ones share one more
+
+# The encoder's self-attention, the decoder's, and cross-attention. null takes the common value.
+encoder_heads: null
+encoder_key_dim: null
+encoder_value_dim: null
+decoder_heads: null
+decoder_key_dim: null
+decoder_value_dim: null
+cross_heads: null
+cross_key_dim: null
+cross_value_dim: null

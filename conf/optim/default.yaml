@@ -1,5 +1,6 @@
 name: ${scale.optim}  # adam or muon
-lr: ${scale.lr.${.name}}  # the peak, the same for every width so that it poses as no effect
+lr: ${oc.select:scale.lr.${.name},null}  # the peak
+lr_width: null  # scales lr by (width / lr_width)^-0.5, which would pose as an effect of width
 embed_lr_scale: ${scale.embed_lr_scale}  # the embeddings' rate, as a multiple of lr
 betas: [0.9, 0.98]
 eps: 1.0e-9

@@ -1,8 +1,16 @@
 """The shape of a model. `conf/model/default.yaml` describes each field."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from nmt_lab.settings import Count, Rate, settings
+
+ATTENTIONS = ("encoder", "decoder", "cross")
+
+
+class AttentionShape(NamedTuple):
+    heads: int
+    key_dim: int
+    value_dim: int
 
 
 @settings
@@ -19,6 +27,17 @@ class ModelConfig:
     dropout: Rate
     embed_dropout: Rate
     tie: Literal["none", "output", "all"]
+    positions: Literal["sinusoidal", "learned"] = "sinusoidal"
+    max_positions: Count = 256
+    encoder_heads: Count | None = None
+    encoder_key_dim: Count | None = None
+    encoder_value_dim: Count | None = None
+    decoder_heads: Count | None = None
+    decoder_key_dim: Count | None = None
+    decoder_value_dim: Count | None = None
+    cross_heads: Count | None = None
+    cross_key_dim: Count | None = None
+    cross_value_dim: Count | None = None
 
     def __post_init__(self) -> None:
         if self.tie == "all" and self.src_embed != self.tgt_embed:
@@ -26,3 +45,8 @@ class ModelConfig:
                 f"model.tie=all needs one width, but model.src_embed is {self.src_embed} and "
                 f"model.tgt_embed is {self.tgt_embed}; use model.tie=output"
             )
+
+    def attention(self, kind: str) -> AttentionShape:
+        """Of one of `ATTENTIONS`: its own numbers, or else the common ones."""
+        names = AttentionShape._fields
+        return AttentionShape(*(getattr(self, f"{kind}_{n}") or getattr(self, n) for n in names))

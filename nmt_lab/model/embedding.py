@@ -1,6 +1,7 @@
-"""Token embeddings, scaled by √width, plus sinusoidal positions.
+"""Token embeddings, scaled by √width, plus sinusoidal or learned positions.
 
-Positions are computed as needed, so no sentence is too long for a trained model.
+No sentence is too long for a trained model: sinusoids are computed as needed, and all positions
+past a learned table share its last vector.
 """
 
 import torch
@@ -18,14 +19,25 @@ def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tens
 
 
 class Embedding(nn.Module):
-    def __init__(self, vocabulary: int, width: int, dropout: float) -> None:
+    def __init__(self, vocabulary: int, width: int, dropout: float, learned: int = 0) -> None:
+        """`learned` is the number of position vectors to learn; without any, sinusoids serve."""
         super().__init__()
         self.weight = nn.Parameter(torch.randn(vocabulary, width) * width**-0.5)
+        self.positions = (
+            nn.Parameter(torch.randn(learned, width) * width**-0.5) if learned else None
+        )
         self.dropout = dropout
 
     def forward(self, tokens: Tensor, start: int = 0) -> Tensor:
         """(B, T) ids, the first at position `start` → (B, T, width)"""
         width = self.weight.size(1)
-        positions = sinusoids(start, tokens.size(1), width, tokens.device)
+        positions = self._positions(start, tokens.size(1))
         x = torch.add(positions, nn.functional.embedding(tokens, self.weight), alpha=width**0.5)
         return add_dropped(None, x, self.dropout if self.training else 0.0)
+
+    def _positions(self, start: int, length: int) -> Tensor:
+        width, device = self.weight.size(1), self.weight.device
+        if self.positions is None:
+            return sinusoids(start, length, width, device)
+        rows = torch.arange(start, start + length, device=device).clamp(max=len(self.positions) - 1)
+        return nn.functional.embedding(rows, self.positions) * width**0.5

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from nmt_lab.model.attention import Attention, KeysValues
-from nmt_lab.model.config import ModelConfig
+from nmt_lab.model.config import AttentionShape, ModelConfig
 from nmt_lab.model.kernels import Linear, add_dropped
 
 
@@ -38,21 +38,15 @@ class FeedForward(nn.Module):
         return self.contract(self.expand(x.flatten(0, 1)).relu_()).view_as(x)
 
 
-def _attention(width: int, context_width: int, config: ModelConfig) -> Attention:
-    return Attention(
-        width=width,
-        context_width=context_width,
-        heads=config.heads,
-        key_dim=config.key_dim,
-        value_dim=config.value_dim,
-    )
+def _attention(width: int, context_width: int, shape: AttentionShape) -> Attention:
+    return Attention(width=width, context_width=context_width, **shape._asdict())
 
 
 class EncoderLayer(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         width = config.src_embed
-        self.self_attention = _attention(width, width, config)
+        self.self_attention = _attention(width, width, config.attention("encoder"))
         self.feed_forward = FeedForward(width, config.feed_forward)
         self.around_self = Residual(width, config)
         self.around_feed_forward = Residual(width, config)
@@ -82,8 +76,8 @@ class DecoderLayer(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         width = config.tgt_embed
-        self.self_attention = _attention(width, width, config)
-        self.cross_attention = _attention(width, config.src_embed, config)
+        self.self_attention = _attention(width, width, config.attention("decoder"))
+        self.cross_attention = _attention(width, config.src_embed, config.attention("cross"))
         self.feed_forward = FeedForward(width, config.feed_forward)
         self.around_self = Residual(width, config)
         self.around_cross = Residual(width, config)

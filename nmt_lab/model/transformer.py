@@ -46,8 +46,10 @@ def _rows(context: KeysValues, rows: Tensor) -> KeysValues:
 class Transformer(nn.Module):
     def __init__(self, config: ModelConfig, source_vocabulary: int, target_vocabulary: int) -> None:
         super().__init__()
-        self.source_embedding = Embedding(source_vocabulary, config.src_embed, config.embed_dropout)
-        self.target_embedding = Embedding(target_vocabulary, config.tgt_embed, config.embed_dropout)
+        dropout = config.embed_dropout
+        learned = config.max_positions + 1 if config.positions == "learned" else 0
+        self.source_embedding = Embedding(source_vocabulary, config.src_embed, dropout, learned)
+        self.target_embedding = Embedding(target_vocabulary, config.tgt_embed, dropout, learned)
         self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
         last_norm = nn.LayerNorm if config.norm == "pre" else nn.Identity

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus
+from nmt_lab.model.config import ATTENTIONS
 
 FIXED_WEIGHTS = 200_000
 """What a token costs apart from matrix products, as a number of weights."""
@@ -22,10 +23,11 @@ def cost(config: RunConfig, corpus: Corpus) -> float:
 def weights(config: RunConfig, corpus: Corpus) -> int:
     """How many a token passes."""
     model = config.model
-    attention = model.heads * (model.key_dim + model.value_dim)
-    encoder = 2 * model.src_embed * (attention + model.feed_forward)
-    cross = attention * (model.src_embed + model.tgt_embed)
-    decoder = 2 * model.tgt_embed * (attention + model.feed_forward) + cross
+    shapes = {kind: model.attention(kind) for kind in ATTENTIONS}
+    inner = {kind: each.heads * (each.key_dim + each.value_dim) for kind, each in shapes.items()}
+    encoder = 2 * model.src_embed * (inner["encoder"] + model.feed_forward)
+    cross = inner["cross"] * (model.src_embed + model.tgt_embed)
+    decoder = 2 * model.tgt_embed * (inner["decoder"] + model.feed_forward) + cross
     layers = model.encoder_layers * encoder + model.decoder_layers * decoder
     return layers + model.tgt_embed * corpus.target_tokenizer.size + FIXED_WEIGHTS
 

@@ -1,5 +1,6 @@
 """The settings of one run. The files under `conf/` describe each field."""
 
+import math
 from typing import Any, Literal
 
 from nmt_lab.data.config import DataConfig
@@ -43,6 +44,7 @@ class OptimConfig:
     warmup_steps: Natural | None
     warmup_share: Share
     decay_share: Share
+    lr_width: Count | None = None
 
 
 @settings
@@ -82,6 +84,11 @@ class RunConfig:
     def __post_init__(self) -> None:
         if self.model.tie == "all" and not self.data.joint_vocab:
             raise ValueError("model.tie=all needs one vocabulary: add data.joint_vocab=true")
+        if self.optim.lr_width and self.model.src_embed != self.model.tgt_embed:
+            raise ValueError(
+                "optim.lr_width scales the learning rate by the model's width, but there are two, "
+                f"{self.model.src_embed} and {self.model.tgt_embed}: add optim.lr_width=null"
+            )
         if self.train.average_every is None and self.train.average > self.eval.times:
             raise ValueError(
                 f"train.average={self.train.average} takes its checkpoints at validations, but "
@@ -92,6 +99,11 @@ class RunConfig:
                 f"train.patience={self.train.patience} could never stop a run with "
                 f"eval.times={self.eval.times}: add eval.times={self.train.patience + 2} or more"
             )
+
+    @property
+    def lr_factor(self) -> float:
+        """What the original schedule's width^-0.5 makes of `optim.lr`; 1 unless asked for."""
+        return math.sqrt((self.optim.lr_width or self.model.tgt_embed) / self.model.tgt_embed)
 
     @property
     def short_len(self) -> int:
@@ -114,6 +126,8 @@ def result_settings(config: RunConfig) -> dict[str, Any]:
     del values["eval.samples"], values["decoding.batch_tokens"]
     if config.train.steps is not None:
         del values["train.epochs"]
+    if config.model.positions != "learned":
+        values.pop("model.max_positions", None)
     if config.train.average == 1:
         values.pop("train.average_every", None)
     return values | {"trainer.precision": config.trainer.precision}

@@ -78,7 +78,8 @@ class TranslationModule(LightningModule):
     def optimizer_step(self, *args: Any, **kwargs: Any) -> None:
         optimizer = self.trainer.optimizers[0]
         assert isinstance(optimizer, Optimizer)
-        optimizer.set_learning_rate(learning_rate(self.config.optim, self.step, self.steps))
+        rate = learning_rate(self.config.optim, self.step, self.steps)
+        optimizer.set_learning_rate(rate * self.config.lr_factor)
         super().optimizer_step(*args, **kwargs)
         if self._graphed:
             self._graphed.zero_grad()
