@@ -2,8 +2,8 @@
 
 Each step keeps a sentence's `beam` likeliest continuations, and those that end are set aside.
 A translation scores log P / ((5 + length) / 6)^α (Wu et al. 2016), its end mark counted. A
-sentence leaves the batch once no open hypothesis could beat its best finished one even at the
-length limit, so stopping never changes the result, and neither does the rest of the batch.
+sentence leaves the batch once no open hypothesis could beat the finished ones that it keeps even
+at the length limit, so stopping never changes the result, and neither does the rest of the batch.
 """
 
 from typing import NamedTuple
@@ -24,25 +24,36 @@ class Hypothesis(NamedTuple):
     score: float
 
 
-@torch.inference_mode()
 def search(model: Transformer, source: Tensor, config: DecodingConfig) -> list[Hypothesis]:
     """The best translation of each row of `source`, which is (B, S) with end marks."""
+    return [found[0] for found in search_n_best(model, source, config, 1)]
+
+
+def length_limits(source_lengths: Tensor, config: DecodingConfig) -> Tensor:
+    """The most tokens of each translation. Neither side counts its end mark."""
+    return (source_lengths * config.max_ratio).long() + config.max_extra
+
+
+@torch.inference_mode()
+def search_n_best(
+    model: Transformer, source: Tensor, config: DecodingConfig, count: int
+) -> list[list[Hypothesis]]:
+    """For each row, best first, `count` translations: fewer only if the beam finishes fewer."""
     device, size = source.device, len(source)
 
     def penalty(length: Tensor | int) -> Tensor | float:
         return ((5 + length) / 6) ** config.length_penalty
 
-    source_lengths = (source != PAD).sum(1) - 1
-    limits = (source_lengths * config.max_ratio).long() + config.max_extra + 1  # with the end mark
-    best_scores = torch.full((size,), -torch.inf, device=device)
-    best_tokens = source.new_full((size, int(limits.max())), EOS)
+    limits = length_limits((source != PAD).sum(1) - 1, config) + 1  # with the end mark
+    best_scores = torch.full((size, count), -torch.inf, device=device)
+    best_tokens = source.new_full((size, count, int(limits.max())), EOS)
 
     cache = model.encode(source)
     open_ = torch.arange(size, device=device)  # the n sentences still searched
     tokens = source.new_full((size, 1, 1), BOS)  # (n, beam, length)
     log_p = torch.zeros(size, 1, device=device)  # (n, beam)
 
-    for length in range(1, best_tokens.size(1) + 1):
+    for length in range(1, best_tokens.size(2) + 1):
         states = model.decode(tokens[:, :, -1].reshape(-1, 1), cache)
         next_log_p = model.logits(states[:, 0]).float().log_softmax(1)
         next_log_p = next_log_p.unflatten(0, log_p.shape)  # (n, beam, V)
@@ -55,13 +66,17 @@ def search(model: Transformer, source: Tensor, config: DecodingConfig) -> list[H
         tokens = torch.cat((tokens[rows, parents], words[:, :, None]), 2)
 
         ended = words == EOS
-        scores, slots = (log_p / penalty(length)).masked_fill(~ended, -torch.inf).max(1)
-        better = (scores > best_scores[open_]).nonzero()[:, 0]
-        best_scores[open_[better]] = scores[better]
-        best_tokens[open_[better], :length] = tokens[better, slots[better], 1:]
+        scores = (log_p / penalty(length)).masked_fill(~ended, -torch.inf)
+        better = (scores.amax(1) > best_scores[open_, -1]).nonzero()[:, 0]
+        if len(better):
+            changed = open_[better]
+            best_scores[changed], best_tokens[changed, :, :length] = _merged(
+                (best_scores[changed], best_tokens[changed, :, :length]),
+                (scores[better], tokens[better, :, 1:]),
+            )
         log_p = log_p.masked_fill(ended, -torch.inf)
 
-        hopeful = (log_p.amax(1) / penalty(limits) > best_scores[open_]).nonzero()[:, 0]
+        hopeful = (log_p.amax(1) / penalty(limits) > best_scores[open_, -1]).nonzero()[:, 0]
         if len(hopeful) == 0:
             break
         some_done = len(hopeful) < len(open_)
@@ -72,9 +87,20 @@ def search(model: Transformer, source: Tensor, config: DecodingConfig) -> list[H
             cache.keep_hypotheses(hypotheses[hopeful].flatten())
 
     return [
-        Hypothesis(row[: row.index(EOS)], score)
-        for row, score in zip(best_tokens.tolist(), best_scores.tolist(), strict=True)
+        [
+            Hypothesis(row[: row.index(EOS)], score)
+            for rank, (row, score) in enumerate(zip(*kept, strict=True))
+            if rank == 0 or score > -torch.inf  # A diverged model still gives an empty line.
+        ]
+        for kept in zip(best_tokens.tolist(), best_scores.tolist(), strict=True)
     ]
+
+
+def _merged(kept: tuple[Tensor, Tensor], new: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+    """The best of both, as many as were kept: scores (n, count), tokens (n, count, length)."""
+    scores, tokens = (torch.cat(pair, 1) for pair in zip(kept, new, strict=True))
+    order = scores.argsort(dim=1, descending=True, stable=True)[:, : kept[0].size(1)]
+    return scores.gather(1, order), tokens.take_along_dim(order[:, :, None], 1)
 
 
 def _best_continuations(

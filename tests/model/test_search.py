@@ -5,7 +5,7 @@ import torch
 
 from nmt_lab.decoding.config import DecodingConfig
 from nmt_lab.decoding.scoring import Scorer
-from nmt_lab.decoding.search import search, top_k
+from nmt_lab.decoding.search import search, search_n_best, top_k
 from nmt_lab.decoding.translate import translate
 from nmt_lab.symbols import BOS, EOS
 
@@ -42,8 +42,10 @@ def test_wide_beam_is_exhaustive(build, sentences, alpha):
     every = [list(t) for n in range(4) for t in itertools.product(range(EOS + 1, 6), repeat=n)]
     config = decoding(beam=40, length_penalty=alpha, max_ratio=0.0, max_extra=3)
     for row, found in zip(source, search(model, source, config), strict=True):
-        best, tokens = max((score(model, row, tokens, alpha), tokens) for tokens in every)
-        assert found == (tokens, pytest.approx(best, abs=1e-4))
+        ranked = sorted((score(model, row, tokens, alpha), tokens) for tokens in every)[::-1]
+        expected = [(tokens, pytest.approx(value, abs=1e-4)) for value, tokens in ranked]
+        assert found == expected[0]
+        assert search_n_best(model, row[None], config, 7) == [expected[:7]]
 
 
 @pytest.mark.parametrize("beam", [1, 4])
@@ -57,6 +59,16 @@ def test_batched_equals_single_and_scores_are_the_models(build, sentences, devic
     assert len({len(h.tokens) for h in together}) > 2
     for row, found in zip(source, together, strict=True):
         assert found.score == pytest.approx(score(model.cpu(), row, found.tokens, 2.0), abs=1e-4)
+
+
+def test_n_best_begins_with_the_best_and_repeats_none(build, sentences):
+    model, source = build(vocabulary=9), sentences([7, 0, 3, 12, 3, 1, 5], 9)
+    config = decoding(length_penalty=2.0)
+    lists = search_n_best(model, source, config, 4)
+    for found, best in zip(lists, search(model, source, config), strict=True):
+        assert found[0] == (best.tokens, pytest.approx(best.score, abs=1e-5))
+        assert len({tuple(h.tokens) for h in found}) == 4
+        assert [h.score for h in found] == sorted((h.score for h in found), reverse=True)
 
 
 def test_nothing_to_translate(build):
