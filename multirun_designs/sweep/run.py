@@ -1,16 +1,18 @@
 """A run's folder: `run.json` says what the run is, `result.json` how it ended.
 
 The job writes its own result, so nothing depends on the process that launched it. Only a
-readable result means done: exit codes lie after a signal.
+readable result means done: exit codes lie after a signal. What is measured on a finished run
+goes into its `responses/`, and so moves and is deleted with it.
 """
 
+import hashlib
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from multirun_designs.errors import UserError
-from multirun_designs.spec import Level
+from multirun_designs.spec import Level, Response
 from multirun_designs.sweep import lease, stored
 
 SCRATCH = ".*.????????.partial"
@@ -43,6 +45,18 @@ class Result:
     cause: str = ""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Added:
+    """Responses that were measured after a run had finished."""
+
+    responses: tuple[Response, ...]
+    values: dict[str, float | None]
+    basis: dict[str, Any] = field(default_factory=dict)
+    """How they were measured, by which their maker keeps unlike ones out of a column."""
+    of: str = ""
+    """A digest of the run's result, which `Run.add` fills in. Training anew voids them."""
+
+
 @dataclass(frozen=True)
 class Run:
     folder: Path
@@ -66,6 +80,22 @@ class Run:
 
     def result(self) -> Result | None:
         return stored.load(self.folder / "result.json", Result)
+
+    def added(self) -> dict[str, Added]:
+        paths = sorted(self.folder.glob("responses/[!.]*.json"))
+        found = {path.stem: stored.load(path, Added) for path in paths}
+        return {name: each for name, each in found.items() if each and each.of == self._digest()}
+
+    def add(self, name: str, added: Added) -> None:
+        stored.save(self.folder / "responses" / f"{name}.json", replace(added, of=self._digest()))
+
+    def remove(self, name: str) -> None:
+        (self.folder / "responses" / f"{name}.json").unlink(missing_ok=True)
+
+    def _digest(self) -> str:
+        result = self.result()
+        text = json.dumps(result and result.values, sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def status(self) -> Status:
         result = self.result()

@@ -74,7 +74,11 @@ class Study:
         if unknown := [run.name for run in self.runs() if run.record() is None]:
             note = f"Left out, for want of a readable run.json: {', '.join(unknown)}."
             spec = replace(spec, notes=(*spec.notes, note))
-        responses = list(spec.responses or self._numeric_results())
+        added = {
+            r.name: r for run in self.runs() for a in run.added().values() for r in a.responses
+        }
+        own = spec.responses or [r for r in self._numeric_results() if r.name not in added]
+        responses = [*own, *(r for r in added.values() if all(r.name != o.name for o in own))]
         if not responses:
             return spec
         names = [response.name for response in responses]
@@ -105,7 +109,10 @@ class Study:
             labels = {name: self.label(record, name) for name in self.manifest.keys}
             block = {BLOCK: record.block or 1} if self.manifest.spec.block else {}
             described.append(row | record.shown | labels | block)
-            measured.append(result.values if result else {})
+            values = dict(result.values) if result else {}
+            for added in run.added().values():
+                values |= {key: value for key, value in added.values.items() if key not in values}
+            measured.append(values)
             causes.append(result.cause if result else "")
         left = dict.fromkeys(key for row in described for key in row)
         right = dict.fromkeys(key for row in measured for key in row) or dict.fromkeys(

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from multirun_designs.errors import UserError
-from multirun_designs.sweep.run import Record, Run
+from multirun_designs.spec import Response
+from multirun_designs.sweep.run import Added, Record, Result, Run
 from multirun_designs.sweep.status import status
 from multirun_designs.sweep.study import Study
 
@@ -195,3 +196,15 @@ def test_jobs_on_unlike_machines_cannot_settle_a_setting_differently(tmp_path):
         second.confirm({"bits": 16, "n": 2})
     second.confirm({"bits": 16, "n": 1})
     assert second.record() == first.record()
+
+
+def test_added_responses_stay_until_their_run_is_trained_anew(sweep):
+    sweep("a=0,1")
+    extra = Response(name="extra", goal="min", label="an extra")
+    for number, run in enumerate(Study.open("s").runs()):
+        run.add("more", Added(responses=(extra,), values={"extra": number + 0.5}))
+    assert sweep("a=0,1 seed=1,2").column("extra") == ["0.5", "1.5", "", ""]
+    responses = Study.open("s").spec.responses
+    assert (responses[0].name, responses[-1], responses.count(extra)) == ("y", extra, 1)
+    Run(Path("s/runs/a0-seed1")).finish(Result(status="done", values={"y": 3}))
+    assert sweep("a=0,1 seed=1,2").column("extra") == ["", "1.5", "", ""]
