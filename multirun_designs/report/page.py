@@ -25,29 +25,42 @@ from multirun_designs.tables.latex import latex_table
 from multirun_designs.tables.safe_csv import with_notes, write_csv
 
 _WRITTEN = ".written"
+_TEMPLATE = Path(__file__).with_name("page.html")
 
 
 def write_page(folder: Path, analysis: Analysis, runs: int, sections: Sequence[Section]) -> None:
-    files = _Files(folder, analysis.spec)
+    fill(
+        _TEMPLATE,
+        folder / "report.html",
+        analysis.spec,
+        sections,
+        title=analysis.spec.title or "Study report",
+        subtitle=_subtitle(analysis, runs),
+        cautions=analysis.notes,
+        findings=findings(analysis),
+        best=best_settings(analysis),
+        advice=advice(analysis),
+    )
+
+
+def fill(
+    template: Path, page: Path, spec: Spec, sections: Sequence[Section], **values: Any
+) -> None:
+    """Write `page`, with figures/ and tables/ beside it. `template` may extend page.html."""
+    files = _Files(page.parent, spec)
     laid_out = []
     for section in sections:
         blocks = [b for b in section.blocks if not (isinstance(b, Table) and b.data.empty)]
         if len(blocks) == len(section.blocks) or not all(isinstance(b, str) for b in blocks):
             laid_out.append({"title": section.title, "blocks": [files.add(b) for b in blocks]})
     templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
+        loader=FileSystemLoader([template.parent, _TEMPLATE.parent]),
+        autoescape=True,
+        trim_blocks=True,
     )
-    page = templates.get_template("page.html").render(
-        title=analysis.spec.title or "Study report",
-        subtitle=_subtitle(analysis, runs),
-        notes=analysis.spec.notes,
-        cautions=analysis.notes,
-        findings=findings(analysis),
-        best=best_settings(analysis),
-        advice=advice(analysis),
-        sections=[section for section in laid_out if section["blocks"]],
-    )
-    write_text(folder / "report.html", page)
+    filled = [section for section in laid_out if section["blocks"]]
+    text = templates.get_template(template.name).render(notes=spec.notes, sections=filled, **values)
+    write_text(page, text)
     files.remove_stale()
 
 
