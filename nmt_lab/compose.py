@@ -7,11 +7,14 @@ from typing import Any, cast
 import hydra
 from omegaconf import OmegaConf
 
+from nmt_lab import resolvers
 from nmt_lab.config import RunConfig, parse
 
 _PACKAGE = Path(__file__).resolve().parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 """Inside the package in a wheel, and beside it in a clone."""
+
+resolvers.register()
 
 
 def compose(overrides: Sequence[str]) -> RunConfig:

@@ -2,7 +2,7 @@ accelerator: auto  # cuda if there is a GPU, else cpu
 precision: auto  # fp32, bf16 or fp16; auto is bf16 on a GPU that has it, fp16 on others, else fp32
 devices: 1  # ranks of one run on a node; more than one is DDP
 nodes: 1
-accumulate: 1  # pieces in which a rank works through its share of a batch, to save memory
+accumulate: ${oc.select:scale.accumulate,1}  # pieces of a rank's share of a batch, to save memory
 compile: false  # torch.compile
 cuda_graphs: false  # replay each batch shape's kernels; used on one GPU a run, except in fp16
 checkpoint_seconds: 300  # between checkpoints to resume from

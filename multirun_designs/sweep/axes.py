@@ -103,6 +103,13 @@ def read_axes(
     )
 
 
+def replaced(axes: Axes, app: App) -> list[str]:
+    """The command's own settings that every run of a list sets anew."""
+    names = {line: _column(line.partition("=")[0].lstrip("+"), app) for line in axes.fixed}
+    rows = axes.listed
+    return [line for line, name in names.items() if rows and all(name in row for row in rows)]
+
+
 def _column(key: str, app: App) -> str:
     return next((name for name, source in app.columns.items() if source == key), key)
 

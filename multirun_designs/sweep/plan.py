@@ -124,7 +124,8 @@ class Planner:
         """The seed of each replicate, and whether the app is told it."""
         key, count = self._settings.study.replicate, self._settings.design.replicates
         if seeds := self._axes.seeds:
-            if count not in (1, len(seeds.levels)):
+            typed = any("design.replicates=" in line for line in self._axes.arguments)
+            if typed and count not in (1, len(seeds.levels)):
                 raise UserError(f"Give design.replicates or a list for {key}, not both.")
             return seeds.levels, True
         values = self._base.record.values

@@ -19,7 +19,9 @@ from multirun_designs.sweep.settings import (
 def sweep_settings(config: DictConfig) -> SweepSettings:
     if "design" not in config:
         raise UserError("A sweep takes one design. Give one value for design.")
-    design = checked(_plain(config, "design"), DesignSettings, "design")
+    design = DesignSettings(kind="single")  # whose other keys are set aside, and need not resolve
+    if OmegaConf.select(config, "design.kind", throw_on_resolution_failure=False) != "single":
+        design = checked(_plain(config, "design"), DesignSettings, "design")
     values = _plain(config, "study")
     if isinstance(values, dict) and type(values.get("dir")) in (int, float):
         values["dir"] = str(values["dir"])
@@ -35,7 +37,7 @@ def sweep_settings(config: DictConfig) -> SweepSettings:
         study = replace(study, margin=study.margin.get(study.response))
     _require(study.margin is None or study.margin > 0, "study.margin", "must be above 0")
     if design.kind == "single":
-        design, study = DesignSettings(kind="single"), replace(study, dir=None)
+        study = replace(study, dir=None)
     return SweepSettings(design=design, study=study, dry_run=config.dry_run)
 
 
@@ -54,7 +56,8 @@ def _plain(config: DictConfig, name: str) -> Any:
         node = config[name]
         return OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
     except OmegaConfBaseException as error:
-        raise UserError(f"{error.full_key or name}: {str(error).splitlines()[0]}") from error
+        reason = str(error).splitlines()[0].split("raised while resolving interpolation: ")[-1]
+        raise UserError(f"{error.full_key or name}: {reason}") from error
 
 
 def checked(values: Any, kind: Any, name: str) -> Any:

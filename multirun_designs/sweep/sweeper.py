@@ -15,7 +15,7 @@ from omegaconf import DictConfig, OmegaConf
 from multirun_designs.errors import UserError
 from multirun_designs.sweep import crew, lease
 from multirun_designs.sweep.app import App, Prepared, digest, folder_name
-from multirun_designs.sweep.axes import read_axes
+from multirun_designs.sweep.axes import read_axes, replaced
 from multirun_designs.sweep.compose import Composer
 from multirun_designs.sweep.execute import Batch, run_elsewhere, run_in_pool
 from multirun_designs.sweep.finish import finish, write_results
@@ -70,6 +70,8 @@ class Sweep:
     def run(self) -> int:
         """The exit status: 0 if every run of this command is done."""
         axes, study = self._axes, self._settings.study
+        for line in replaced(axes, self._app):
+            _warn(f"{line} gives way to design.points, where every run sets its own value.")
         single = self._settings.design.kind == "single"
         given = None if single else study.dir or self._hydra_folder("sweep")
         names = [factor.name for factor in axes.factors]

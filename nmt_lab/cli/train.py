@@ -45,7 +45,7 @@ def explain(error: Exception) -> str:
     text = str(error).split("Config search path:")[0].split("\nSee https://")[0].strip()
     if isinstance(error, MissingConfigException) and error.options:
         group, _, option = str(error.missing_cfg_file).rpartition("/")
-        options = ", ".join(name for name in error.options if name != "base")
+        options = ", ".join(name for name in error.options if (group, name) != ("data", "base"))
         number = ", or give a number" if group in FACTORS else ""
         return f"There is no {group}={option}. Choose from {options}{number}."
     if unknown := re.match(r"Could not override '([^']+)'", text):

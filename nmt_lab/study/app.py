@@ -9,12 +9,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from multirun_designs.errors import UserError
 from multirun_designs.spec import Level, Response
-from multirun_designs.sweep.app import App, Description, Prepared, task_tree
+from multirun_designs.sweep.app import LONGEST_NAME, App, Description, Prepared, task_tree
 from multirun_designs.sweep.run import Record, Run
 from multirun_designs.sweep.slots import Needs
 from multirun_designs.sweep.slurm.settings import SlurmSettings
@@ -24,6 +24,7 @@ from nmt_lab.config import RunConfig, parse, result_settings
 from nmt_lab.data.prepare import check
 from nmt_lab.settings import stated
 from nmt_lab.study import corpora, task
+from nmt_lab.study.caveats import caveats, refuse_idle_epochs
 from nmt_lab.study.cost import cost
 from nmt_lab.training.config import LoggerConfig, TrainerConfig
 
@@ -36,6 +37,8 @@ FACTORS = {
     "seq_len": ("train.seq_len", "len"),
 }
 """Each one's config key, and its mark in a run's name."""
+LISTS = ("table3", "kv_budget")
+"""Designs whose own name, and not their factors, names the study."""
 NOT_OF_THE_TEXT = ("train", "valid", "test", "pairs", "url", "cache", "read")
 """Where the text is and how it is stored. Its digest stands in for these."""
 DIGESTS = (task.DATA, corpora.TEXT, corpora.SCORED)
@@ -72,6 +75,7 @@ class Translation(App):
         except OmegaConfBaseException as error:
             raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
         run = parse(tree)
+        refuse_idle_epochs(run, OmegaConf.select(config, "hydra.overrides.task", default=()))
         if (corpus := corpora.key(run)) not in self._checked:
             check(run.data, run.pair)
             self._checked.add(corpus)
@@ -123,8 +127,8 @@ class Translation(App):
             )
         return Prepared(
             descriptions=prepared,
-            notes=corpora.notes(configs, opened),
-            warnings=corpora.warnings(configs, opened),
+            notes=(*corpora.notes(configs, opened), *caveats(configs)),
+            warnings=(*corpora.warnings(configs, opened), *caveats(configs)),
             gpus=gpus,
         )
 
@@ -151,12 +155,18 @@ class Translation(App):
     def study_name(self, job: str, choices: Mapping[str, Any], factors: Sequence[str]) -> str:
         chosen = [choices.get(group) for group in ("experiment", "data", "scale")]
         others = [] if set(factors) == set(FACTORS) else factors or ["no-factors"]
+        if (design := choices.get("design")) in LISTS:
+            chosen, others = list(dict.fromkeys([design, *chosen])), []
         return "-".join([*(name for name in chosen if isinstance(name, str)), *others]) or job
 
     def run_name(self, labels: Mapping[str, Level]) -> str:
         six = [f"{mark}{labels[name]}" for name, (_, mark) in FACTORS.items()]
-        others = super().run_name({k: v for k, v in labels.items() if k not in self.columns})
-        return "-".join(filter(None, [str(labels["pair"]), *six, others, f"seed{labels['seed']}"]))
+        others = {k: v for k, v in labels.items() if k not in self.columns}
+        ends = "-".join([str(labels["pair"]), *six]), f"seed{labels['seed']}"
+        middle = super().run_name(others)
+        if len("-".join([middle, *ends])) > LONGEST_NAME:
+            middle = "-".join(f"{_initials(key)}{level}" for key, level in others.items())
+        return "-".join(filter(None, [ends[0], middle, ends[1]]))
 
     def progress(self, run: Run) -> float:
         try:
@@ -176,3 +186,9 @@ class Translation(App):
         from nmt_lab.report import report
 
         return told(study, report(study.folder, self._logger))
+
+
+def _initials(key: str) -> str:
+    """`ff` for `model.feed_forward`; a single word stays whole."""
+    words = key.rpartition(".")[2].split("_")
+    return "".join(word[:1] for word in words) if len(words) > 1 else words[0]

@@ -10,6 +10,7 @@ from multirun_designs.sweep.app import task_tree
 from multirun_designs.sweep.job import current_run
 from multirun_designs.sweep.run import Run
 from multirun_designs.sweep.worker import current_seat
+from nmt_lab import resolvers
 from nmt_lab.config import RunConfig, parse
 from nmt_lab.data.prepare import prepare
 from nmt_lab.training.config import TrainerConfig
@@ -18,6 +19,8 @@ from nmt_lab.training.ranks import Interrupted, Ranks
 DATA = "data"
 PRECISION = "trainer.precision"
 ONE_NODE = "trainer.nodes above 1 needs hydra/launcher=slurm, which starts ranks on several nodes."
+
+resolvers.register()  # a worker resolves its own config
 
 
 def train_run(composed: DictConfig) -> dict[str, Any] | None:
