@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 from torch.testing import assert_close
 
-from nmt_lab.model.kernels import add_dropped, linear, loss, smoothed_loss
+from nmt_lab.model.kernels import add_dropped, blas, linear, loss, smoothed_loss
 from nmt_lab.model.kernels.attend import by_products, fused
 from nmt_lab.symbols import PAD
 
@@ -23,19 +23,19 @@ def assert_same(found, expected, inputs, tolerance=1e-4):
     assert_close(*gradients, atol=tolerance, rtol=tolerance)
 
 
-@pytest.fixture(params=["default", "onednn"])
+@pytest.fixture(params=["torch", "openblas"])
 def library(request, monkeypatch):
-    if request.param == "onednn" and not torch.backends.mkldnn.is_available():
-        pytest.skip("this torch has no oneDNN")
-    module = importlib.import_module("nmt_lab.model.kernels.linear")
-    monkeypatch.setattr(module, "ONEDNN", request.param == "onednn")
-    monkeypatch.setattr(module, "LARGE", 1)
+    monkeypatch.setattr(blas, "FASTER", request.param == "openblas")
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    monkeypatch.setattr(importlib.import_module("nmt_lab.model.kernels.linear"), "LARGE", 1)
+    if blas.FASTER and not blas.suits(torch.ones(1), torch.ones(1)):
+        pytest.skip("this numpy has no OpenBLAS")
 
 
 @pytest.mark.parametrize("path", [by_products, fused])
 @pytest.mark.parametrize(("key_dim", "value_dim"), [(8, 8), (3, 16), (16, 3)])
 @pytest.mark.parametrize("mask", ["none", "causal", "padding"])
-def test_attention(device, path, key_dim, value_dim, mask):
+def test_attention(library, device, path, key_dim, value_dim, mask):
     shapes = (2, 3, 5, key_dim), (2, 3, 6, key_dim), (2, 3, 6, value_dim)
     q, k, v = leaves(*shapes, device=device)
     visible = {
@@ -47,6 +47,25 @@ def test_attention(device, path, key_dim, value_dim, mask):
     if visible is not None:
         scores = scores.masked_fill(~visible, -torch.inf)
     assert_same(path(q, k, v, visible), scores.softmax(-1) @ v, (q, k, v))
+
+
+@pytest.mark.parametrize("shape", [(2, 5, 3, 4), (1, 1, 1, 1), (3, 2, 1, 8), (1, 6, 2, 1)])
+def test_attention_on_heads_that_lie_side_by_side(library, shape):
+    inputs = leaves(shape, shape, shape)
+    q, k, v = (x.transpose(1, 2) for x in inputs)
+    found, expected = by_products(q, k, v, None), (q @ k.mT / shape[3] ** 0.5).softmax(-1) @ v
+    assert_same(found.transpose(1, 2).flatten(2), expected.transpose(1, 2).flatten(2), inputs)
+
+
+def test_a_sum_sends_back_a_gradient_without_strides(library):
+    x, weight = leaves((3, 5, 4), (6, 4))
+    assert_same(linear(x, weight).sum(), (x @ weight.T).sum(), (x, weight))
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_overflow_is_infinite_and_silent(library):
+    huge = torch.full((4, 4), 1e30)
+    assert linear(huge, huge).isinf().all()
 
 
 @pytest.mark.parametrize("rows", [(7,), (3, 5), (70, 2)])
@@ -72,7 +91,7 @@ def test_loss(library, device, monkeypatch, sentences, smoothing):
     assert_same(smoothed_loss(*arguments), plain_loss(*arguments), (states, weight))
 
 
-def test_loss_of_padding_alone_is_zero(device):
+def test_loss_of_padding_alone_is_zero(library, device):
     states, weight = leaves((1, 2, 8), (20, 8), device=device)
     arguments = states, weight, torch.full((1, 2), PAD, device=device), 0.1
     assert_same(smoothed_loss(*arguments), plain_loss(*arguments), (states, weight), 0)

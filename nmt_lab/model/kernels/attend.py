@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from nmt_lab.model.kernels import blas
+
 SHORT = 40
 """A rough limit on the queries: with equal d_k and d_v, the products measured faster at 10 and 14,
 somewhat slower at 32, and clearly slower at 128."""
@@ -22,13 +24,15 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None
 
 def by_products(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None) -> Tensor:
     # Scores are (B, H, S, T): softmax over a short last axis is not vectorised.
-    scores = keys.contiguous() @ queries.contiguous().mT
+    if not blas.suits(keys, queries):  # torch would copy them too, but transposed, which is slow.
+        keys, queries = keys.contiguous(), queries.contiguous()
+    scores = blas.per_head(keys, queries.mT)
     scale = queries.size(3) ** -0.5
     if visible is None:
         scores = scores * scale
     else:
         scores = torch.add(torch.where(visible.mT, 0.0, -torch.inf), scores, alpha=scale)
-    return scores.softmax(2).mT.to(values.dtype) @ values
+    return blas.per_head(scores.softmax(2).mT.to(values.dtype), values, by_position=True)
 
 
 def fused(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None) -> Tensor:

@@ -45,7 +45,7 @@ class _Chunked(torch.autograd.Function):
         mean_weight, state_sum = weight.mean(0), states.sum(0)
         loss = -eps * (mean_weight * state_sum).sum()
         states_grad = (-eps * mean_weight).repeat(len(states), 1)
-        weight_grad = (-eps / len(weight) * state_sum)[:, None].repeat(1, len(weight)).T
+        weight_grad = (-eps / len(weight) * state_sum).repeat(len(weight), 1)
 
         rows = max(CHUNK_ROWS, CHUNK_LOGITS // len(weight))
         for start in range(0, len(states), rows):
