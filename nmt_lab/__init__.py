@@ -1,1 +1,21 @@
-"""Designed experiments on Transformer translation models."""
+"""Designed experiments on Transformer translation models.
+
+    translator = Translator("my-study/runs/my-run")
+    translator.translate("The cat sleeps.")
+
+`Translator` loads on first use, because it needs torch and every command imports this package.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nmt_lab.inference.translator import Translator as Translator
+
+__all__ = ["Translator"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("nmt_lab.inference.translator"), name)

@@ -11,6 +11,9 @@ COMMANDS = {
     "status": ("STUDY", "what is done, running, failed and left"),
     "report": ("STUDY", "write the tables and the report again"),
     "sync": ("STUDY", "upload its offline W&B runs"),
+    "translate": ("RUN [FILE]", "standard input or a file, line for line"),
+    "score": ("RUN|STUDY [FILE...]", "BLEU and chrF on any parallel text"),
+    "compare": ("RUN RUN [FILE...]", "a paired significance test"),
     "corpus": ("FILE... --pair en-tr", "what is read from your files"),
 }
 

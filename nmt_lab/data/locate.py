@@ -88,6 +88,33 @@ def locate(paths: Sequence[str | Path], pair: Pair, options: ReadConfig) -> list
     return sources
 
 
+def locate_among(
+    paths: Sequence[str | Path], pair: Pair, options: ReadConfig
+) -> tuple[list[Source], list[Path]]:
+    """A test set's files, and those passed over since their names state other languages.
+
+    Two plain files whose names state nothing are the source and the reference, in that order.
+    """
+
+    def is_plain(item: Input) -> bool:
+        return item.path.is_file() and item.suffix != ".zip" and not _kind(item, pair, options)
+
+    def is_of_others(item: Input) -> bool:
+        if stated := pair.stated_in(item.name):
+            return set(stated) != set(pair.codes)
+        languages = map(pair.code_of, pair.tags(item.name))
+        return not _half(item, pair) and any(languages) and is_plain(item)
+
+    items = [Input(path) for typed in paths for path in _expand(typed)]
+    others = [item.path for item in items if is_of_others(item)]
+    ours = [item.path for item in items if item.path not in others]
+    if len(ours) == len(items) == 2 and all(is_plain(i) and not _half(i, pair) for i in items):
+        return [Source("sgml" if _is_sgml(items[0]) else "aligned", tuple(items))], []
+    if others and len(ours) == 1 and is_plain(Input(ours[0])):  # a.fr and a.tr hold no en-tr
+        return [], [*others, *ours]
+    return locate(ours, pair, options), others
+
+
 def _expand(typed: str | Path) -> list[Path]:
     path = Path(typed).expanduser()
     if path.exists() and not (path.is_file() or path.is_dir()):
@@ -147,8 +174,12 @@ def _half(item: Input, pair: Pair) -> Half | None:
 
 def _join(first: Half, second: Half) -> Source:
     inputs = (first.input, second.input) if first.side == 0 else (second.input, first.input)
-    kind: Kind = "sgml" if first.input.suffix in (".sgm", ".sgml") else "aligned"
+    kind: Kind = "sgml" if _is_sgml(first.input) else "aligned"
     return Source(kind, inputs, first.by_role and second.by_role)
+
+
+def _is_sgml(item: Input) -> bool:
+    return item.suffix in (".sgm", ".sgml")
 
 
 def _file_pairs(halves: list[Half]) -> list[Source]:

@@ -7,6 +7,7 @@ import torch
 
 from multirun_designs.errors import UserError
 from nmt_lab.data.tokenizer import Tokenizer
+from nmt_lab.heads.surgery import keeping
 from nmt_lab.inference.stored import StoredRun
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.training import checkpoints
@@ -32,6 +33,8 @@ def load_run(folder: str | Path, *, weights: str = "last", device: str = "auto")
     content = checkpoints.load(path)
     with torch.random.fork_rng(devices=[]):  # The caller's random numbers stay as they were.
         model = Transformer(run.config.model, source.size, target.size)
+    if "heads" in content:  # a pruned run
+        model = keeping(model, content["heads"])
     mixed = f"{path} does not fit the config.json and tokenizers beside it. Is it another run's?"
     if content.get("identity", {}).get("data", run.digest) != run.digest:
         raise UserError(mixed)

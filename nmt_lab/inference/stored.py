@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from multirun_designs.errors import UserError
-from nmt_lab.config import parse
+from nmt_lab.config import stored_config
 from nmt_lab.training.config import RunConfig
 from nmt_lab.training.formats import read_json
-
-NOT_SETTINGS = ("format", "corpus", "digest")
 
 
 @dataclass(frozen=True)
@@ -31,13 +29,7 @@ class StoredRun:
                 f"{folder} has not finished training. If it was stopped, the command that "
                 "started it goes on from its last checkpoint."
             )
-        try:
-            config = parse({k: v for k, v in stored.items() if k not in NOT_SETTINGS})
-        except UserError as error:
-            raise UserError(
-                f"{folder / 'config.json'} was edited, or written by a newer nmt_lab: {error}"
-            ) from None
-        return cls(folder, config, stored.get("digest", ""), metrics)
+        return cls(folder, stored_config(folder), stored.get("digest", ""), metrics)
 
     def file(self, name: str) -> Path:
         if not (self.folder / name).is_file():

@@ -1,0 +1,122 @@
+"""Lines of text in, lines of text out: what every command and `Translator` translate with."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from multirun_designs.errors import UserError
+from nmt_lab.data.normalise import one_line
+from nmt_lab.decoding.config import DecodingConfig
+from nmt_lab.decoding.search import length_limits
+from nmt_lab.decoding.translate import translate_n_best
+from nmt_lab.inference.loader import load_run
+from nmt_lab.inference.options import Search, require_count
+from nmt_lab.inference.pieces import ids_within, pieces
+
+GROUP = 10_000
+"""Sentences that are sorted by length together."""
+LONGER = (
+    "longer than the {0} tokens that the model was trained on, so it may leave parts out. "
+    "With --max-tokens {0}, such lines are translated in pieces."
+)
+STOPPED = (
+    "the translation was stopped at its length limit. Unless the model is repeating itself, "
+    "raise --max-ratio."
+)
+
+
+class Translation(NamedTuple):
+    text: str
+    score: float
+    """log P / ((5 + length) / 6)^α, summed over the pieces of a line that was cut."""
+
+
+class Remarks:
+    """The lines whose translations may lack something, counted over any number of calls."""
+
+    def __init__(self) -> None:
+        self.lines = 0
+        self.found: dict[str, tuple[int, int]] = {}  # remark -> its first line, and how many
+
+    def add(self, remark: str, line: int) -> None:
+        first, count = self.found.get(remark, (line, 0))
+        self.found[remark] = first, count + 1
+
+    def __iter__(self) -> Iterator[str]:
+        for remark, (first, count) in self.found.items():
+            more = f" and {count - 1:,} more of {self.lines:,}" if count > 1 else ""
+            yield f"Line {first}{more}: {remark}"
+
+
+class LineTranslator:
+    def __init__(self, folder: str | Path, search: Search, device: str) -> None:
+        self.run = load_run(folder, weights=search.weights, device=device)
+        self._search = search
+        self._trained = self.run.config.train.seq_len
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those in force that a reader of a score needs to know."""
+        config = self.decoding()
+        names = ("beam", "length_penalty", "max_ratio")
+        return {"weights": self._search.weights} | {name: getattr(config, name) for name in names}
+
+    def best(self, lines: Iterable[str], remarks: Remarks) -> list[str]:
+        return [found[0].text for found in self.n_best(lines, 1, remarks)]
+
+    def n_best(self, lines: Iterable[str], count: int, remarks: Remarks) -> list[list[Translation]]:
+        """`count` translations for each line, best first. An empty line's are empty."""
+        config, rest = self.decoding(count), iter(lines)
+        found: list[list[Translation]] = []
+        while group := list(islice(rest, GROUP)):
+            numbers = range(remarks.lines + 1, remarks.lines + len(group) + 1)
+            remarks.lines += len(group)
+            cut = [self._cut(*each, remarks) for each in zip(group, numbers, strict=True)]
+            translated = self._translated([ids for line in cut for ids in line], config, count)
+            for number, line in zip(numbers, cut, strict=True):
+                parts = list(islice(translated, len(line)))
+                if any(stopped for _, stopped in parts):
+                    remarks.add(STOPPED, number)
+                found.append([_joined([n[rank] for n, _ in parts]) for rank in range(count)])
+        return found
+
+    def decoding(self, count: int = 1) -> DecodingConfig:
+        """The run's own beam is widened to hold `count` translations."""
+        require_count("n", count)
+        chosen = self._search.decoding
+        beam = chosen.get("beam", max(self.run.config.decoding.beam, count))
+        if beam < count:
+            raise UserError(f"A beam of {beam} cannot give {count} translations. Widen it.")
+        return replace(self.run.config.decoding, **chosen | {"beam": beam})  # type: ignore[arg-type]
+
+    def _cut(self, line: str, number: int, remarks: Remarks) -> list[list[int]]:
+        text, tokenizer, most = one_line(line), self.run.source_tokenizer, self._search.max_tokens
+        ids = ids_within(text, tokenizer, most)
+        if ids is None:
+            remarks.add(f"more than {most:,} tokens, so translated in pieces.", number)
+            return list(pieces(text, tokenizer, min(most, self._trained)))
+        if len(ids) > self._trained:
+            remarks.add(LONGER.format(self._trained), number)
+        return [ids] if ids else []
+
+    def _translated(
+        self, sentences: list[list[int]], config: DecodingConfig, count: int
+    ) -> Iterator[tuple[list[Translation], bool]]:
+        """Each sentence's translations, and whether the best was stopped by the length limit."""
+        for start in range(0, len(sentences), GROUP):
+            group = sentences[start : start + GROUP]
+            limits = length_limits(torch.tensor([len(ids) for ids in group]), config).tolist()
+            found = translate_n_best(self.run.model, group, config, count)
+            for hypotheses, limit in zip(found, limits, strict=True):
+                texts = self.run.target_tokenizer.decode(h.tokens for h in hypotheses)
+                ranked = [Translation(t, h.score) for t, h in zip(texts, hypotheses, strict=True)]
+                ranked += [Translation("", -torch.inf)] * (count - len(ranked))
+                yield ranked, len(hypotheses[0].tokens) == limit
+
+
+def _joined(parts: list[Translation]) -> Translation:
+    return Translation(" ".join(p.text for p in parts), sum((p.score for p in parts), 0.0))
