@@ -38,6 +38,7 @@ eval:
   train_sample: ${scale.train_sample}  # training pairs on which train_acc is measured
   short_len: ${levels.seq_len.low}  # their most tokens, so that every run has trained on them
   samples: 8  # validation sentences in samples.json and W&B
+  heads: false  # true adds attention entropy, used ranks and the prunable share as responses
 
 decoding:
   beam: ${scale.beam}  # 1 is greedy search

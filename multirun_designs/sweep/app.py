@@ -114,6 +114,12 @@ class App:
         """What a worker should do for a run that was killed before it could do so itself."""
         return None
 
+    def supplement(
+        self, runs: Sequence[Run], ask: Callable[[Callable[[], Any]], Any] | None
+    ) -> bool:
+        """Add what this command asks for and finished runs lack. False if that failed."""
+        return True
+
     def report(self, study: Study) -> str:
         """Write the analysis into the study's folder, and return what to print."""
         from multirun_designs.sweep.reporting import report

@@ -86,15 +86,17 @@ class Run:
         found = {path.stem: stored.load(path, Added) for path in paths}
         return {name: each for name, each in found.items() if each and each.of == self._digest()}
 
-    def add(self, name: str, added: Added) -> None:
-        stored.save(self.folder / "responses" / f"{name}.json", replace(added, of=self._digest()))
+    def add(self, name: str, added: Added, coming: dict[str, Any] | None = None) -> None:
+        """A job, whose result is not written yet, gives the values that it is `coming` to."""
+        tied = replace(added, of=self._digest(coming))
+        stored.save(self.folder / "responses" / f"{name}.json", tied)
 
     def remove(self, name: str) -> None:
         (self.folder / "responses" / f"{name}.json").unlink(missing_ok=True)
 
-    def _digest(self) -> str:
+    def _digest(self, coming: dict[str, Any] | None = None) -> str:
         result = self.result()
-        text = json.dumps(result and result.values, sort_keys=True)
+        text = json.dumps(coming or (result and result.values), sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def status(self) -> Status:

@@ -126,6 +126,7 @@ class Sweep:
             write_results(joined.study)
             try:
                 self._execute(plan, prepared, joined.runs, joined.records, joined.study)
+                whole = self._supplement(joined.study.runs())
             except KeyboardInterrupt:
                 write_results(joined.study)
                 raise
@@ -133,7 +134,7 @@ class Sweep:
                 finish(joined.study, self._app)
         if self._cluster:  # with the study released, so that it can grow meanwhile
             self._cluster.follow(folder, study=True)
-        return int(any(run.status() != "done" for run in joined.runs))
+        return int(not whole or any(run.status() != "done" for run in joined.runs))
 
     def _run_alone(self, plan: Plan) -> int:
         """One run outside any study, in a folder that its settings name."""
@@ -164,16 +165,23 @@ class Sweep:
             _warn(f"The code has changed since {run.folder} began. Delete it to train anew.")
         print(f"{run.folder}: {tally([run.status()])}.", flush=True)
         self._execute(plan, prepared, [run], [record], None)
+        whole = self._supplement([run])
         if self._cluster:
             self._cluster.follow(run.folder, study=False)
         result = run.result()
         if result is None or result.status != "done":
             print(f"The run did not finish. Its log is {run.log}.", file=sys.stderr)
             return 1
-        rows = [[name, number(value)] for name, value in result.values.items() if value is not None]
+        values = dict(result.values)
+        for added in run.added().values():
+            values |= added.values
+        rows = [[name, number(value)] for name, value in values.items() if value is not None]
         print("", columns(rows, indent="  "), "", *prepared.notes, sep="\n")
         print(f"The run is in {run.folder}.")
-        return 0
+        return int(not whole)
+
+    def _supplement(self, runs: Sequence[Run]) -> bool:
+        return self._app.supplement(runs, None if self._cluster else _ask)
 
     def _join(self, plan: Plan, folder: Path, notes: Sequence[str]) -> Joined:
         hydra = [line for line in self._master.hydra.overrides.hydra if "hydra.mode=" not in line]
@@ -182,11 +190,8 @@ class Sweep:
         return join(Study(folder, manifest), [run.record for run in plan.runs], self._app)
 
     def _prepare(self, plan: Plan, earlier: list[Record], *, probe: bool) -> tuple[Plan, Prepared]:
-        def ask(call: Callable[[], Any]) -> Any:
-            return crew.Crew(call).result()
-
         descriptions = [run.description for run in plan.runs]
-        prepared = self._app.prepare(descriptions, earlier, ask if self._pool and probe else None)
+        prepared = self._app.prepare(descriptions, earlier, _ask if self._pool and probe else None)
         runs = []
         for run, description in zip(plan.runs, prepared.descriptions, strict=True):
             if prepared.gpus is None and self._pool and self._pool.settings.gpus:
@@ -294,6 +299,10 @@ def _interrupting(signal_number: int) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal_number, before)
+
+
+def _ask(call: Callable[[], Any]) -> Any:
+    return crew.Crew(call).result()
 
 
 def _with(run: Planned, **changes: Any) -> Planned:

@@ -22,6 +22,7 @@ from multirun_designs.sweep.spelling import flatten, literal
 from multirun_designs.sweep.study import Study
 from nmt_lab.config import RunConfig, parse, result_settings
 from nmt_lab.data.prepare import check
+from nmt_lab.heads import responses as heads
 from nmt_lab.settings import stated
 from nmt_lab.study import corpora, task
 from nmt_lab.study.caveats import caveats, refuse_idle_epochs
@@ -49,7 +50,7 @@ RESULT_CODE = ("data/**/*.py", "decoding/*.py", "model/**/*.py", "training/*.py"
 class Translation(App):
     columns = {"pair": "pair", "seed": "seed"} | {name: key for name, (key, _) in FACTORS.items()}
     follows = dict.fromkeys(DIGESTS, "pair")
-    responses = (
+    responses: tuple[Response, ...] = (
         Response(name="chrf", label="chrF"),
         Response(name="bleu", label="BLEU"),
         Response(name="train_acc", label="training accuracy"),
@@ -68,6 +69,7 @@ class Translation(App):
         """The report also goes to `logger`, which a sweep takes from its runs."""
         self._logger = logger
         self._checked: set[str] = set()
+        self._heads_device: str | None = None
 
     def describe(self, config: DictConfig) -> Description:
         try:
@@ -76,6 +78,9 @@ class Translation(App):
             raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
         run = parse(tree)
         refuse_idle_epochs(run, OmegaConf.select(config, "hydra.overrides.task", default=()))
+        if run.eval.heads:
+            self.responses = (*Translation.responses, *heads.RESPONSES)
+            self._heads_device = "cpu" if run.trainer.accelerator == "cpu" else "auto"
         if (corpus := corpora.key(run)) not in self._checked:
             check(run.data, run.pair)
             self._checked.add(corpus)
@@ -180,6 +185,11 @@ class Translation(App):
         return (
             partial(task.mark_lost, config, run, cause) if config.logger.name == "wandb" else None
         )
+
+    def supplement(
+        self, runs: Sequence[Run], ask: Callable[[Callable[[], Any]], Any] | None
+    ) -> bool:
+        return not self._heads_device or heads.record_missing(runs, self._heads_device, ask)
 
     def report(self, study: Study) -> str:
         from multirun_designs.sweep.reporting import told

@@ -13,6 +13,7 @@ from multirun_designs.sweep.worker import current_seat
 from nmt_lab import resolvers
 from nmt_lab.config import RunConfig, parse
 from nmt_lab.data.prepare import prepare
+from nmt_lab.heads.responses import record_in_job
 from nmt_lab.training.config import TrainerConfig
 from nmt_lab.training.ranks import Interrupted, Ranks
 
@@ -40,9 +41,12 @@ def train_run(composed: DictConfig) -> dict[str, Any] | None:
         digest = prepare(config.data, config.pair).digest
         run.confirm({DATA: digest, PRECISION: resolve(config.trainer).precision})
     try:
-        return train(config, run.folder, study=_study_of(run), ranks=ranks)
+        results = train(config, run.folder, study=_study_of(run), ranks=ranks)
     except Interrupted as error:
         raise KeyboardInterrupt from error
+    if results and config.eval.heads:
+        record_in_job(run, resolve(config.trainer).accelerator, results)
+    return results
 
 
 def probe(trainers: Sequence[TrainerConfig]) -> tuple[int, dict[TrainerConfig, tuple[str, str]]]:

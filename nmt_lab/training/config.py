@@ -28,6 +28,7 @@ class EvalConfig:
     train_sample: Count
     short_len: Count
     samples: Natural
+    heads: bool = False
 
 
 @settings
@@ -124,6 +125,7 @@ def result_settings(config: RunConfig) -> dict[str, Any]:
         for key, value in stated(getattr(config, node)).items():
             values[f"{node}.{key}"] = list(value) if isinstance(value, tuple) else value
     del values["eval.samples"], values["decoding.batch_tokens"]
+    values.pop("eval.heads", None)
     if config.train.steps is not None:
         del values["train.epochs"]
     if config.model.positions != "learned":

@@ -7,12 +7,14 @@ from typing import Any
 from multirun_designs.errors import UserError
 
 FORMAT = 1
+PRUNED = 2
+"""Format 1, with weights that name the heads they have left. Only a pruned run needs it."""
 
 
 def refuse_newer(path: Path, version: int) -> None:
-    if version > FORMAT:
+    if version > PRUNED:
         raise UserError(
-            f"{path} has format {version}, and this nmt_lab reads up to {FORMAT}. Upgrade nmt_lab."
+            f"{path} has format {version}, and this nmt_lab reads up to {PRUNED}. Upgrade nmt_lab."
         )
 
 

@@ -79,6 +79,6 @@ def test_a_checkpoint_restores_training():
 @pytest.mark.parametrize("name", ["config.json", "metrics.json"])
 def test_a_report_reads_no_newer_run(tmp_path, name):
     run = FinishedRun(shutil.copytree(DONE, tmp_path / "run"), "en-tr", {})
-    (run.folder / name).write_text(json.dumps(run.read(name) | {"format": 2}))
-    with pytest.raises(UserError, match=f"{name} has format 2"):
+    (run.folder / name).write_text(json.dumps(run.read(name) | {"format": 99}))
+    with pytest.raises(UserError, match=f"{name} has format 99"):
         run.read(name)

@@ -93,11 +93,11 @@ def test_loading_runs_no_code(tmp_path):
 def test_a_newer_format_is_refused_and_left_alone(configure, tmp_path, name):
     config, path = configure(), tmp_path / name
     if name.endswith(".pt"):
-        checkpoints.save(path, {"format": 2})
+        checkpoints.save(path, {"format": 99})
     else:
-        path.write_text('{"format": 2}')
+        path.write_text('{"format": 99}')
     before = path.read_bytes()
-    with pytest.raises(UserError, match=f"{name} has format 2.* Upgrade"):
+    with pytest.raises(UserError, match=f"{name} has format 99.* Upgrade"):
         train(config, tmp_path)
     assert path.read_bytes() == before
 

@@ -1,0 +1,165 @@
+"""The figures, each from one of the tables. Draw them inside `canvas.styled()`."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from multirun_designs.report import canvas
+from nmt_lab.heads.maps import Maps
+from nmt_lab.heads.names import ALL, KINDS, Head
+from nmt_lab.heads.pruning import IMPORTANCE
+from nmt_lab.heads.ranks import SIDES
+from nmt_lab.heads.roles import MEASURES, SHARES
+
+ROW = 0.17
+"""Inches a head."""
+NAMES = 1.05
+"""Inches for the heads' names."""
+TITLES = {ALL: "All heads"} | KINDS
+MOST_LABELS = 24
+
+
+def attention(maps: Maps, head: Head) -> Figure:
+    rows, columns = ([token.strip() for token in each] for each in maps.labels(head.kind))
+    left, bottom = (canvas.text_width(each) + 0.25 for each in (rows, columns))
+    figure, (panel,) = canvas.panels(
+        width=left + 0.25 * len(columns) + 0.15, height=0.25 * len(rows), left=left, bottom=bottom
+    )
+    panel.imshow(maps.weights[head], cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    panel.set_xticks(range(len(columns)), columns, rotation=90)
+    panel.set_yticks(range(len(rows)), rows)
+    panel.set_title(str(head))
+    return figure
+
+
+def roles(heads: pd.DataFrame, even: pd.DataFrame) -> Figure:
+    even = even.assign(head=even["type"] + ", even")
+    rows = pd.concat(part[part["type"] == kind] for kind in KINDS for part in (heads, even))
+    figure, (panel,) = canvas.panels(height=ROW * len(rows), left=NAMES, top=0.8, bottom=0.1)
+    values = rows[list(MEASURES)].to_numpy(float)
+    shares = np.where([name in SHARES for name in MEASURES], values, np.nan)
+    panel.pcolormesh(
+        *(np.arange(n) for n in values.shape[::-1]), shares, cmap="Blues", vmin=0, vmax=1
+    )
+    for (row, column), value in np.ndenumerate(values):
+        if not np.isnan(value):
+            text = f"{100 * value:.0f}" if MEASURES[column] in SHARES else f"{value:.2f}"
+            ink = "white" if shares[row, column] > 0.55 else canvas.INK
+            panel.text(column, row, text, ha="center", va="center", size=canvas.SMALL, color=ink)
+    labels = [name.replace("_", " ") for name in MEASURES]
+    panel.set_xticks(range(len(labels)), labels, rotation=50, ha="left", rotation_mode="anchor")
+    panel.xaxis.tick_top()
+    panel.spines[:].set_visible(False)
+    _a_row_a_head(panel, rows)
+    return figure
+
+
+def similarity(pairs: pd.DataFrame, kind: str) -> Figure:
+    pairs = pairs[pairs["type"] == kind]
+    names = [name.removeprefix(f"{kind}.") for name in pairs["head"].unique()]
+    figure, (panel,) = canvas.panels(height=2.6, left=0.9, bottom=0.55)
+    places, values = np.arange(len(names)), pairs["similarity"].to_numpy().reshape(len(names), -1)
+    mesh = panel.pcolormesh(places, places, values, cmap="Blues", vmin=0, vmax=1)
+    every = slice(None, None, -(-len(names) // MOST_LABELS))
+    panel.set_xticks(places[every], names[every], rotation=90)
+    panel.set_yticks(places[every], names[every])
+    panel.set(title=KINDS[kind], ylabel="layer.head", ylim=(len(names) - 0.5, -0.5), aspect=1)
+    figure.colorbar(mesh, cax=panel.inset_axes((1.04, 0, 0.04, 1)))
+    return figure
+
+
+def ablation(causes: pd.DataFrame) -> Figure:
+    figure, panels = canvas.panels(2, columns=2, height=ROW * len(causes), left=NAMES, gap=0.25)
+    places, colours = np.arange(len(causes)), [_colour(kind) for kind in causes["type"]]
+    for panel, name, label in zip(panels, ("loss", "bleu"), ("loss", "BLEU"), strict=True):
+        panel.axvline(0, color=canvas.QUIET, lw=0.7)
+        panel.hlines(places, causes[f"{name}_low"], causes[f"{name}_high"], colours, lw=1)
+        panel.scatter(causes[f"{name}_change"], places, s=14, c=colours)
+        panel.set(xlabel=f"Change in {label}")
+        panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        panel.grid(axis="x")
+        _a_row_a_head(panel, causes, labelled=panel is panels[0])
+    return figure
+
+
+def agreement(causes: pd.DataFrame) -> Figure:
+    figure, panels = canvas.panels(2, height=1.7)
+    scores = {"raw_importance": "Raw importance", "importance": "Importance, normalised by layer"}
+    for panel, (score, label) in zip(panels, scores.items(), strict=True):
+        for kind, own in causes.groupby("type"):
+            panel.plot(own[score], own["loss_change"], ls="", **_look(str(kind)))
+        panel.set(xlabel=label, ylabel="Change in loss when off")
+        panel.grid()
+    _legend(figure, list(causes["type"].unique()))
+    return figure
+
+
+def pruning(curves: pd.DataFrame, limits: pd.DataFrame, scope: str) -> Figure:
+    figure, (panel,) = canvas.panels(height=2.0, top=0.55)
+    curves, limits = (table[table["type"] == scope] for table in (curves, limits))
+    best, chosen = (table[table["order"] == IMPORTANCE] for table in (curves, limits))
+    (line,) = panel.plot(best["share"], best["test_bleu"], **_look(scope), ms=3.5, zorder=3)
+    ring = {"ls": "", "marker": "o", "ms": 10, "mfc": "none", "color": canvas.INK}
+    (stop,) = panel.plot(chosen["share"], chosen["test_bleu"], **ring, clip_on=False)
+    drawn = curves[curves["order"] != IMPORTANCE].groupby("share")["test_bleu"]
+    shares = drawn.mean().index
+    band = panel.fill_between(shares, drawn.min(), drawn.max(), color=canvas.RULE, lw=0)
+    (mean,) = panel.plot(shares, drawn.mean(), color=canvas.QUIET, ls="--")
+    panel.set(title=f"{TITLES[scope]} ({best['of'].iloc[0]})", ylim=(0, None))
+    panel.set(xlabel="Share of these heads removed", ylabel="Test BLEU")
+    panel.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    panel.grid(axis="y", alpha=0.6)
+    canvas.legend(figure, [line, (band, mean), stop], ["by importance", "at random", "chosen"])
+    return figure
+
+
+def ranks(table: pd.DataFrame) -> Figure:
+    figure, panels = canvas.panels(2, columns=2, height=ROW * len(table), left=NAMES, gap=0.25)
+    places, colours = np.arange(len(table)), [_colour(kind) for kind in table["type"]]
+    for panel, side in zip(panels, SIDES, strict=True):
+        panel.barh(places, table[f"{side}_dim"], 0.7, color=canvas.RULE)
+        panel.barh(places, table[f"used_{side}_rank"], 0.7, color=colours)
+        panel.set(xlabel=f"Used {side} rank", xlim=(0, table[f"{side}_dim"].max()))
+        panel.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        _a_row_a_head(panel, table, labelled=panel is panels[0])
+    canvas.legend(figure, [Patch(color=canvas.RULE)], ["the head's size"])
+    return figure
+
+
+def cuts(table: pd.DataFrame) -> Figure:
+    figure, panels = canvas.panels(2, height=1.7)
+    for panel, side in zip(panels, SIDES, strict=True):
+        for scope, own in table[table["cut"] == side].groupby("type"):
+            panel.plot(own["rank"], own["loss_change"], **_look(str(scope)), ms=3.5)
+        panel.set(xlabel=f"Rank to which each head's {side}s are cut", ylabel="Change in loss")
+        panel.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 4, 8, 10]))
+        panel.grid()
+    _legend(figure, list(table["type"].unique()))
+    return figure
+
+
+def _a_row_a_head(panel: Axes, rows: pd.DataFrame, *, labelled: bool = True) -> None:
+    panel.set(yticks=[], ylim=(len(rows) - 0.5, -0.5))
+    kinds = rows["type"].to_numpy()
+    for row in np.flatnonzero(kinds[1:] != kinds[:-1]):
+        panel.axhline(row + 0.5, color=canvas.QUIET, lw=0.6)
+    if labelled:
+        canvas.row_labels(panel, list(rows["head"]))
+
+
+def _look(scope: str) -> dict[str, str]:
+    return (
+        {"color": canvas.INK, "marker": "D"} if scope == ALL else canvas.look([*KINDS].index(scope))
+    )
+
+
+def _colour(scope: str) -> str:
+    return _look(scope)["color"]
+
+
+def _legend(figure: Figure, scopes: list[str]) -> None:
+    canvas.legend(figure, [Line2D([], [], **_look(scope)) for scope in scopes], scopes)

@@ -1,0 +1,130 @@
+"""Write a run without some of its heads, as a complete run's folder."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from multirun_designs.errors import UserError
+from multirun_designs.files import write_json
+from nmt_lab.decoding.scoring import Scorer
+from nmt_lab.decoding.translate import translate
+from nmt_lab.heads.analysis import HeadAnalysis
+from nmt_lab.heads.judging import Judge
+from nmt_lab.heads.names import Head
+from nmt_lab.heads.surgery import heads_of, masked, without
+from nmt_lab.inference.loader import WEIGHTS
+from nmt_lab.inference.stored import is_study
+from nmt_lab.inference.text import write_lines
+from nmt_lab.model.transformer import Transformer
+from nmt_lab.training import checkpoints
+from nmt_lab.training.formats import PRUNED, read_json
+
+COPIED = ("source.tokenizer.json", "target.tokenizer.json", "versions.json")
+OF_THE_TRAINING = ("train_pairs", "steps", "seconds")
+TIMINGS = 3
+
+
+def require_free(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} is there already. Delete it, or choose another with --out.")
+    if (above := folder.resolve().parent).name == "runs" and is_study(above.parent):
+        raise UserError(f"{folder} would pass for a run of its study. Choose another with --out.")
+
+
+def write_pruned(heads: HeadAnalysis, removed: Sequence[Head], folder: Path) -> dict[str, Any]:
+    """Returns what `metrics.json` says under `pruning`. The folder appears whole or not at all."""
+    require_free(folder)
+    smaller = without(heads.run.model, removed)
+    report = _compared(heads, removed, smaller)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(".partial", f".{folder.name}.", folder.parent) as scratch:
+        (staged := Path(scratch, "run")).mkdir()
+        _write_model(heads, smaller, staged)
+        report["whole"]["bytes"] = heads.run.file(f"{heads.options.weights}.pt").stat().st_size
+        report["pruned"]["bytes"] = (staged / "last.pt").stat().st_size
+        metrics = {"format": PRUNED, "corpus": heads.run.metrics.get("corpus")}
+        metrics |= _scored(heads, smaller, staged) | {"pruning": report}
+        write_json(staged / "metrics.json", metrics)
+        staged.replace(folder)
+    return report
+
+
+def _write_model(heads: HeadAnalysis, smaller: Transformer, folder: Path) -> None:
+    run, kept = heads.run, [str(head) for head in heads_of(smaller)]
+    for name in COPIED:
+        if (run.folder / name).exists():
+            shutil.copyfile(run.folder / name, folder / name)
+    write_json(folder / "config.json", read_json(run.file("config.json")) | {"format": PRUNED})
+    content = checkpoints.load(run.file(f"{heads.options.weights}.pt"))
+    content["identity"] = content.get("identity", {}) | {"heads left": len(kept)}
+    content |= {"format": PRUNED, "heads": kept, "weights": _weights(smaller)}
+    for name in WEIGHTS:  # The heads were chosen for one set of weights, so both names hold it.
+        checkpoints.save(folder / f"{name}.pt", content)
+
+
+def _weights(model: Transformer) -> dict[str, Any]:
+    """On the CPU, where tied weights are still one tensor."""
+    copies = {id(weight): weight.detach().cpu() for weight in model.parameters()}
+    named = model.state_dict(keep_vars=True).items()
+    return {name: copies.get(id(tensor), tensor.detach().cpu()) for name, tensor in named}
+
+
+def _scored(heads: HeadAnalysis, smaller: Transformer, folder: Path) -> dict[str, Any]:
+    """A run's scores are on its own sets with its own search, so others give it none."""
+    run, options = heads.run, heads.options
+    results = {key: run.metrics["results"].get(key) for key in OF_THE_TRAINING}
+    results["params"] = _parameters(smaller)
+    if options.valid or options.test or options.limit:
+        return {"results": results}
+    results["valid_loss"] = heads.valid.loss(smaller)["loss"]
+    for split, prefix, judge in (("valid", "", heads.valid), ("test", "test_", heads.test)):
+        if judge:
+            found = translate(smaller, judge.sample.source_ids, run.config.decoding)
+            lines = run.target_tokenizer.decode(each.tokens for each in found)
+            write_lines(folder / f"{split}.hyp.txt", lines)
+            scorer = Scorer(judge.sample.references)
+            results |= {prefix + name: score for name, score in scorer.score(lines).items()}
+    return {"results": results, "signatures": scorer.signatures()}
+
+
+def _compared(heads: HeadAnalysis, removed: Sequence[Head], smaller: Transformer) -> dict[str, Any]:
+    (chooser, scorer), whole = heads.apart, heads.run.model
+    with masked(whole, removed):
+        expected, _ = _timed(whole, scorer)
+    rounds = [(_timed(whole, scorer), _timed(smaller, scorer)) for _ in range(TIMINGS)]
+    sides = {}
+    for place, (name, model, gone) in enumerate(
+        [("whole", whole, []), ("pruned", smaller, removed)]
+    ):
+        sides[name] = {
+            "heads": len(heads_of(model)),
+            "params": _parameters(model),
+            "valid_bleu": chooser.bleu(gone),
+            "test_bleu": scorer.bleu(gone),
+            "sentences_per_second": len(scorer.sample) / min(each[place][1] for each in rounds),
+        }
+    found, change = rounds[0][1][0], scorer.bleu_change(removed)
+    return {
+        "of": heads.run.folder.resolve().name,
+        "weights": heads.options.weights,
+        "beam": heads.decoding.beam,
+        "removed": [str(head) for head in removed],
+        **sides,
+        "test_bleu_interval": [change["bleu_low"], change["bleu_high"]],
+        "test_sentences": len(found),
+        "same_as_masked": sum(a == b for a, b in zip(found, expected, strict=True)),
+        "notes": heads.notes,
+    }
+
+
+def _timed(model: Transformer, judge: Judge) -> tuple[list[list[int]], float]:
+    started = time.perf_counter()
+    found = translate(model, judge.sample.source_ids, judge.decoding)
+    return [each.tokens for each in found], time.perf_counter() - started
+
+
+def _parameters(model: Transformer) -> int:
+    return sum(weight.numel() for weight in model.parameters())

@@ -1,0 +1,145 @@
+"""How much of d_k and d_v a head uses, and the model with each head cut to a lower rank.
+
+A head's scores do not change if its queries are multiplied by any matrix and its keys by the
+inverse, nor its output if values and W_O are. The rank of the keys or values alone can so be made
+almost anything. The *used* ranks are those of the products, which no such change touches:
+
+    keys      singular values of  E[q qᵀ]^½ Cov[k]^½
+    values    singular values of  (W_Oᵀ W_O)^½ E[z zᵀ]^½,  z being what the head brings back
+
+Keys are centred within each sentence, since the softmax ignores what all its keys share. A cut
+keeps the leading directions of the same product.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from nmt_lab.heads.judging import Judge
+from nmt_lab.heads.names import ALL, KINDS
+from nmt_lab.heads.sample import Sample
+from nmt_lab.heads.surgery import Site, set_weight, sites, twin
+from nmt_lab.heads.tracing import trace
+from nmt_lab.model.transformer import Transformer
+from nmt_lab.symbols import PAD
+
+SIDES = ("key", "value")
+ROUNDING = 1e-6
+"""Singular values below this share of the largest are fp32's noise."""
+KEPT = 0.99
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """The square root of each second moment of one attention's activations: (H, d, d)."""
+
+    queries: Tensor
+    keys: Tensor
+    values: Tensor
+    outputs: Tensor
+
+
+def spreads(model: Transformer, sample: Sample) -> dict[str, Spread]:
+    """By the attention's path."""
+    sums: dict[str, list[Tensor | float]] = defaultdict(lambda: [0.0] * 4)
+    counts: dict[str, list[int]] = defaultdict(lambda: [0] * 4)
+    for batch in sample.batches:
+        for each in trace(model, batch):
+            asking, seen = each.query_ids != PAD, each.key_ids != PAD
+            share = (seen / seen.sum(1, keepdim=True))[:, None, :, None]
+            centred = each.keys - (each.keys * share).sum(2, keepdim=True)
+            parts = (each.queries, centred, each.values, each.outputs)
+            for index, real in enumerate((asking, seen, seen, asking)):
+                rows = parts[index].transpose(0, 1)[:, real].double()  # (H, N, d)
+                sums[each.site.path][index] += (rows.mT @ rows).cpu()
+                counts[each.site.path][index] += rows.size(1)
+    return {
+        path: Spread(*(_root(s / n) for s, n in zip(sums[path], counts[path], strict=True)))
+        for path in sums
+    }
+
+
+def ranks(model: Transformer, fitted: Mapping[str, Spread]) -> pd.DataFrame:
+    rows = []
+    for site in sites(model):
+        spread = fitted[site.path]
+        columns: dict[str, Tensor] = {}
+        for side in SIDES:
+            left, right = _factors(site, spread, side)
+            singular = torch.linalg.svdvals(left @ right)
+            columns[f"{side}_dim"] = torch.full((len(site.heads),), site.size(side))
+            columns[f"used_{side}_rank"] = effective_rank(singular)
+            columns[f"{side}_rank_99"] = _holding(singular)
+        for name, root in (
+            ("query", spread.queries),
+            ("key", spread.keys),
+            ("value", spread.values),
+        ):
+            columns[f"raw_{name}_rank"] = effective_rank(torch.linalg.svdvals(root))
+        rows += [
+            head.columns() | {name: column[place].item() for name, column in columns.items()}
+            for place, head in enumerate(site.heads)
+        ]
+    return pd.DataFrame(rows)
+
+
+def effective_rank(singular: Tensor) -> Tensor:
+    """exp(entropy of σ / Σσ): r for r equal values, less for unequal ones, and 0 for none."""
+    singular = singular * (singular > ROUNDING * singular[..., :1])
+    total = singular.sum(-1, keepdim=True)
+    return torch.special.entr(singular / total).sum(-1).exp().nan_to_num(0.0)
+
+
+def cut(
+    model: Transformer, fitted: Mapping[str, Spread], side: str, rank: int, kinds: Collection[str]
+) -> Transformer:
+    """The model in which the keys or the values of each head of `kinds` have at most `rank`."""
+    lower = twin(model)
+    for site in sites(lower):
+        if site.kind in kinds and rank < site.size(side):
+            left, right = _factors(site, fitted[site.path], side)
+            u, singular, vh = torch.linalg.svd(left @ right)
+            inverse = torch.where(singular > ROUNDING * singular[:, :1], 1 / singular, 0.0)
+            projection = (right @ vh.mT * inverse[:, None])[..., :rank] @ u.mT[:, :rank] @ left
+            weight = site.weight(side)
+            projected = (projection @ weight.cpu().double()).to(weight)
+            set_weight(site.attention, side, projected.flatten(0, 1))
+    return lower
+
+
+def cuts(judge: Judge, fitted: Mapping[str, Spread]) -> pd.DataFrame:
+    """The change in the judge's loss at each of some ranks, for all heads and for each type."""
+    every, rows = sites(judge.model), []
+    for side in SIDES:
+        for scope in (ALL, *KINDS):
+            kinds = KINDS if scope == ALL else [scope]
+            size = max((site.size(side) for site in every if site.kind in kinds), default=0)
+            tried = {1, 2, *(size * eighths // 8 for eighths in (1, 2, 3, 4, 6, 8))}
+            for rank in sorted(rank for rank in tried if 0 < rank <= size):
+                model = cut(judge.model, fitted, side, rank, kinds) if rank < size else judge.model
+                row = {"cut": side, "type": scope, "rank": rank, "of": size}
+                rows.append(row | judge.loss(model))
+    return pd.DataFrame(rows)
+
+
+def _factors(site: Site, spread: Spread, side: str) -> tuple[Tensor, Tensor]:
+    if side == "key":
+        return spread.queries, spread.keys
+    output = site.weight("output").transpose(0, 1).cpu().double()  # (H, width, d_v)
+    return _root(output.mT @ output), spread.outputs
+
+
+def _root(moment: Tensor | float) -> Tensor:
+    sizes, axes = torch.linalg.eigh(moment)
+    return axes * sizes.clamp_min(0).sqrt()[:, None] @ axes.mT
+
+
+def _holding(singular: Tensor) -> Tensor:
+    """The fewest directions that hold 99% of the sum of squares."""
+    squares = singular.square()
+    before = squares.cumsum(1) - squares
+    return (before < KEPT * squares.sum(1, keepdim=True)).sum(1)

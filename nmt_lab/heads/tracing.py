@@ -1,0 +1,67 @@
+"""Attention weights, by a path of their own: the model's kernels never hand them out.
+
+A hook notes what each attention was given, and the softmax is computed again from that.
+"""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import torch
+from torch import Tensor, nn
+
+from nmt_lab.heads.surgery import Site, sites
+from nmt_lab.model.attention import KeysValues
+from nmt_lab.model.transformer import Transformer
+from nmt_lab.symbols import PAD
+from nmt_lab.training.batches import Batch
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """One attention on one batch. Ids are PAD wherever a position is not real."""
+
+    site: Site
+    query_ids: Tensor  # (B, T)
+    key_ids: Tensor  # (B, S)
+    queries: Tensor  # (B, H, T, d_k)
+    keys: Tensor  # (B, H, S, d_k)
+    values: Tensor  # (B, H, S, d_v)
+    visible: Tensor  # (B, 1, T, S)
+
+    @cached_property
+    def weights(self) -> Tensor:
+        """softmax(Q Kᵀ / √d_k): (B, H, T, S)"""
+        scores = self.queries @ self.keys.mT * self.keys.size(3) ** -0.5
+        return scores.masked_fill(~self.visible, -torch.inf).softmax(3)
+
+    @property
+    def outputs(self) -> Tensor:
+        """What each head brings back: (B, H, T, d_v)"""
+        return self.weights @ self.values
+
+
+def trace(model: Transformer, batch: Batch) -> list[Trace]:
+    """Of every attention, while the decoder reads the batch's target."""
+    # A short sentence's end mark is among the decoder's inputs, but predicts nothing.
+    target = batch.target[:, :-1].masked_fill(batch.target[:, 1:] == PAD, PAD)
+    ids = {
+        "encoder": (batch.source, batch.source),
+        "decoder": (target, target),
+        "cross": (target, batch.source),
+    }
+    traces: dict[Site, Trace] = {}
+
+    def note(site: Site, _: nn.Module, given: tuple[Tensor, KeysValues, Tensor | None]) -> None:
+        x, (keys, values), visible = given
+        queries = site.attention.query(x).unflatten(2, (len(site.heads), -1)).transpose(1, 2)
+        seen = x.new_ones(len(x), 1, x.size(1), keys.size(2), dtype=torch.bool)
+        seen = seen if visible is None else seen & visible
+        traces[site] = Trace(site, *ids[site.kind], queries, keys, values, seen)
+
+    every = sites(model)
+    with ExitStack() as hooks, model.evaluating():
+        for site in every:
+            hooks.enter_context(site.attention.register_forward_pre_hook(partial(note, site)))
+        model(batch.source, target)
+    return [traces[site] for site in every]
