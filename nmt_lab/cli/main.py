@@ -14,6 +14,8 @@ COMMANDS = {
     "translate": ("RUN [FILE]", "standard input or a file, line for line"),
     "score": ("RUN|STUDY [FILE...]", "BLEU and chrF on any parallel text"),
     "compare": ("RUN RUN [FILE...]", "a paired significance test"),
+    "heads": ("RUN|STUDY", "a page on what its attention heads do"),
+    "prune": ("RUN", "a smaller run, without the heads it can spare"),
     "corpus": ("FILE... --pair en-tr", "what is read from your files"),
 }
 
@@ -35,6 +37,7 @@ Settings:
   data=files data.train=PATH [data.valid=PATH data.test=PATH]
   pair=en-tr,fr-tr  seed=1,2      comma lists cross the design
   key_dim=low|high                also src_embed, tgt_embed, value_dim, heads and seq_len
+  eval.heads=true                 attention entropy, used ranks and prunable share as responses
   trainer.devices=2               DDP
   hydra/launcher=slurm            a job array, set up in slurm.yaml; or slurm_4xa100
   study.dir=DIR                   by default studies/<data>-<scale>
