@@ -43,7 +43,7 @@ def size_and_budget(analysis: Analysis, table: pd.DataFrame, runs: list[Finished
     return Section(
         "Size and budget",
         [
-            " ".join([_budget(runs), _ranges(runs)]),
+            " ".join([_budget(runs), _ranges(runs), *_endings(runs)]),
             Table(
                 "cost effects",
                 caption,
@@ -81,6 +81,25 @@ def _ranges(runs: list[FinishedRun]) -> str:
             ends = " to ".join(f"{value:,}" for value in sorted({values[0], values[-1]}))
             spans.append(f"{ends} {COSTS[name].lower()}")
     return f"The runs had {listing(spans)}." if spans else ""
+
+
+def _endings(runs: list[FinishedRun]) -> list[str]:
+    metrics = [run.read("metrics.json") for run in runs]
+    early = sum(
+        each.get("budget_steps", 0) > run.row["steps"]
+        for run, each in zip(runs, metrics, strict=True)
+        if "steps" in run.row
+    )
+    averaged = sum(bool(each.get("averaged_steps")) for each in metrics)
+    said = []
+    if early:
+        said.append(
+            f"{count(early, 'run')} stopped early, so an effect includes that of training for "
+            "longer, and validation scores helped to choose where a run ended."
+        )
+    if averaged:
+        said.append(f"In {count(averaged, 'run')} the final weights are a mean of checkpoints.")
+    return said
 
 
 def _signatures(runs: list[FinishedRun]) -> list[str]:

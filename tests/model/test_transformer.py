@@ -89,9 +89,17 @@ def test_padding_changes_nothing(build, sentences, device):
     assert_close(model(source, target)[:1, :4], model(source[:1, :3], target[:1, :4]))
 
 
-@pytest.mark.parametrize("norm", ["pre", "post"])
-def test_cached_decoding_equals_uncached(build, sentences, norm):
-    model, source, target = build(norm=norm), sentences([4, 7]), sentences([5, 5])
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"norm": "pre"},
+        {"norm": "post"},
+        {"positions": "learned", "max_positions": 3},
+        {"encoder_heads": 1, "decoder_key_dim": 2, "cross_heads": 2, "cross_value_dim": 3},
+    ],
+)
+def test_cached_decoding_equals_uncached(build, sentences, changes):
+    model, source, target = build(**changes), sentences([4, 7]), sentences([5, 5])
     cache = model.encode(source)
     pieces = [model.decode(piece, cache) for piece in target.split([1, 1, 3, 1], 1)]
     assert_close(torch.cat(pieces, 1), model(source, target))
@@ -102,6 +110,27 @@ def test_positions_follow_the_formula():
     angles = [4 / 10000 ** (2 * (i // 2) / 5) for i in range(5)]
     expected = [(math.cos if i % 2 else math.sin)(angle) for i, angle in enumerate(angles)]
     assert table[1].tolist() == pytest.approx(expected, abs=1e-6)
+
+
+def test_positions_past_the_learned_table_share_its_last_vector(build, device):
+    embedding = build(positions="learned", max_positions=2).to(device).source_embedding
+    x = embedding(torch.full((1, 6), 5, device=device))[0]
+    assert_close(x, (embedding.weight[5] + embedding.positions[[0, 1, 2, 2, 2, 2]]) * 14**0.5)
+    x.sum().backward()
+    assert (embedding.positions.grad[:, 0] / 14**0.5).tolist() == pytest.approx([1, 1, 4])
+
+
+@pytest.mark.parametrize("kind", ["encoder", "decoder", "cross"])
+def test_one_attention_can_have_a_shape_of_its_own(build, kind):
+    model = build(**{f"{kind}_heads": 2, f"{kind}_key_dim": 4, f"{kind}_value_dim": 6})
+    attentions = {
+        "encoder": model.encoder[1].self_attention,
+        "decoder": model.decoder[1].self_attention,
+        "cross": model.decoder[1].cross_attention,
+    }
+    for name, each in attentions.items():
+        shape = each.heads, each.key.out_features, each.value.out_features
+        assert shape == ((2, 2 * 4, 2 * 6) if name == kind else (3, 3 * 5, 3 * 7))
 
 
 def count(model):

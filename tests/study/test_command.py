@@ -62,6 +62,11 @@ def test_overrides_work_as_typed(typed, key, value):
         ("model.dropout=0,2", "model.dropout=2 is not possible"),
         ("design=frac16 data=files data.train=gone.tsv", "gone.tsv: no such file"),
         ("seq_len=8,16", "Add eval.short_len=8"),
+        ("optim.name=sgd", "optim.name=sgd is not possible: it should be 'adam' or 'muon'"),
+        ("model=base src_embed=low", "model.tie=all needs one width"),
+        ("design=frac16 scale=original", "add optim.lr_width=null"),
+        ("experiment=wmt14_base train.epochs=3", "train.epochs would change nothing"),
+        ("experiment=kv_budget levels.kv_sum=20", "Use a multiple of 8 in place of 20"),
         ("stauts", "stauts is neither a command"),
         ("status nowhere", "nowhere is not a study"),
     ],
@@ -82,9 +87,18 @@ def test_bad_input_gets_one_message_and_nothing_is_written(words, message, capsy
         ("key_dim=low seed=1,2", "studies/demo-laptop-no-factors: 2 runs"),
         ("design=half32 scale=paper data=tatoeba", "studies/tatoeba-paper: 32 runs"),
         ("design=full64 design.runs=8 scale=smoke study.margin=2", "studies/demo-smoke: 8 runs"),
+        ("experiment=table3 heads=1 design.kind=single", "One run."),
         ("-m key_dim=8,16,32 pair=en-tr,fr-tr", "studies/demo-laptop-key_dim: 6 runs"),
     ],
 )
 def test_each_kind_of_study_has_its_own_folder(words, plan, capsys):
     assert main([*words.split(), "dry_run=true"]) == 0
     assert plan in capsys.readouterr().out
+
+
+def test_a_setting_that_every_listed_run_replaces_gets_a_warning(capsys):
+    assert main(["design=kv_budget", "key_dim=16", "heads=2", "seed=1,2", "dry_run=true"]) == 0
+    printed = capsys.readouterr()
+    assert "studies/kv_budget-demo-laptop: 10 runs" in printed.out
+    (line,) = printed.err.splitlines()
+    assert "model.key_dim=16 gives way to design.points" in line

@@ -84,6 +84,19 @@ def test_size_and_budget(study, page):
     assert "The training budget was 2 epochs. A length limit that drops pairs also drops" in page
 
 
+def test_early_stopping_and_averaging_are_mentioned(study, tmp_path):
+    table, spec = md.load(study)
+    ended = [{"budget_steps": 10**6}, {"budget_steps": 1, "averaged_steps": [1, 2]}]
+    for name, metrics in zip(table["run"], [*ended, ended[1]], strict=False):
+        (tmp_path / "runs" / name).mkdir(parents=True)
+        (tmp_path / "runs" / name / "metrics.json").write_text(json.dumps(metrics))
+    analysis = md.analyze(table, replace(spec, responses=spec.responses[:1]))
+    runs = finished_runs(tmp_path, table, analysis)
+    text = budget.size_and_budget(analysis, table, runs).blocks[0]
+    assert "1 run stopped early" in text
+    assert "In 2 runs the final weights are a mean" in text
+
+
 def test_curves_and_budget_do_without_missing_files(study, tmp_path):
     copy = shutil.copytree(study / "runs", tmp_path / "runs")
     (copy / "run-000" / "curves.csv").unlink()

@@ -7,6 +7,7 @@ from torch.testing import assert_close
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.training import muon
 from nmt_lab.training.optim import Optimizer, learning_rate
+from nmt_lab.training.run import train
 
 
 def test_linear_schedule(configure):
@@ -22,6 +23,16 @@ def test_inverse_square_root_schedule_is_the_papers(configure):
     for n in (1, 100, 4000, 100_000):
         expected = 512**-0.5 * min(n**-0.5, n * 4000**-1.5)
         assert learning_rate(config, n - 1, 10**5) == pytest.approx(expected)
+
+
+def test_the_original_recipe_trains_at_the_rate_for_its_width(configure, tmp_path, at_step):
+    recipe = "experiment=wmt14_base", "model=mini", "scale=original", "pair=en-tr"
+    few = "train.steps=2", "train.average_every=1", "eval.times=1", "decoding.max_extra=1"
+    config = configure(*recipe, *few, "data.max_train=50", "model.positions=learned")
+    groups = []
+    look = at_step(2, lambda module: groups.extend(module.trainer.optimizers[0].param_groups))
+    assert train(config, tmp_path, callbacks=[look])["steps"] == 2
+    assert [group["lr"] for group in groups] == pytest.approx([64**-0.5 * 2 * 4000**-1.5] * 3)
 
 
 @pytest.mark.parametrize("native_bf16", [False, True])

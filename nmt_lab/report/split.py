@@ -1,0 +1,117 @@
+"""The response against the split of a fixed d_k + d_v.
+
+Queries and keys take as many weights for each of their dimensions as values and the output do.
+So these models differ in shape and not in size, which the section checks and does not assume.
+"""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from multirun_designs.analysis import Analysis
+from multirun_designs.report import Plot, Section, Table, canvas, listings
+from multirun_designs.report.findings import estimate
+from multirun_designs.report.naming import (
+    among,
+    confidence,
+    factor_names,
+    group_noun,
+    response_label,
+    rows_of,
+)
+from multirun_designs.report.numbers import listing
+from nmt_lab.report.attention import KEY, VALUE
+
+TITLE = "The split between keys and values"
+
+
+def key_value_split(analysis: Analysis, table: pd.DataFrame) -> Section:
+    spec, primary = analysis.spec, analysis.primary
+    levels = rows_of(analysis.levels, primary)
+    if set(factor_names(spec)) != {KEY, VALUE} or levels["term"].nunique() < 2:
+        return Section(TITLE, [])
+    if (table[KEY] + table[VALUE]).nunique() > 1:
+        return Section(TITLE, [])
+    rows = levels.assign(**{d: [each[d] for each in levels["setting"]] for d in (KEY, VALUE)})
+    effects = rows_of(analysis.effects, primary)
+    differences = effects[["group", "term", "effect", "sim_low", "sim_high", "verdict"]]
+    rows = rows.merge(differences, how="left", on=["group", "term"]).sort_values(["group", KEY])
+    used = rows_of(analysis.residuals, primary)
+    runs = table.iloc[used["row"]].assign(group=used["group"].to_numpy())
+
+    name, level = response_label(spec, primary), f"{confidence(spec)} intervals"
+    first = {factor.name: factor.levels[0] for factor in spec.factors}
+    reference = f"{first[KEY]} + {first[VALUE]}"
+    columns = {KEY: KEY, VALUE: VALUE, "runs": "Runs", "mean": "Mean", "effect": "Difference"}
+    drawn = f"Mean {name} at each split."
+    listed = f"Mean {name} at each split, and its difference from {reference}"
+    if rows["low"].notna().any():
+        columns |= {"sim_low": "Low", "sim_high": "High", "verdict": "Verdict"}
+        drawn += f" Bars are {level} of a mean, from the noise between seeds; grey dots are runs."
+        listed += f" with {level} that hold all at once"
+    return Section(
+        TITLE,
+        [
+            f"Every run has d_k + d_v = {table[KEY].iloc[0] + table[VALUE].iloc[0]}. "
+            + _size(analysis, runs),
+            _verdicts(analysis, rows, reference),
+            Plot("key value split", drawn, _plot(analysis, rows, runs)),
+            Table("key value split", listed, listings.headed(analysis, rows, columns)),
+        ],
+    )
+
+
+def _size(analysis: Analysis, runs: pd.DataFrame) -> str:
+    sizes = runs.groupby("group")["params"].agg(["min", "max"])
+    if (sizes["min"] != sizes["max"]).any():
+        return "Yet they differ in their numbers of parameters, so size may play a part."
+    each = [f"{size:,.0f}{among(analysis, str(group))}" for group, size in sizes["min"].items()]
+    return f"All splits have the same number of parameters, {listing(each)}: only shape differs."
+
+
+def _verdicts(analysis: Analysis, rows: pd.DataFrame, reference: str) -> str:
+    if rows["low"].isna().all():
+        return (
+            "These runs give no estimate of the noise between seeds, so there are no intervals, "
+            "and any difference may be chance. Two seeds, seed=1,2, would give one."
+        )
+    splits = {row.term: f"{row.key_dim} + {row.value_dim}" for row in rows.itertuples()}
+    found = [
+        f"{splits[row.term]}{among(analysis, row.group)}, {estimate(row)}"
+        for row in rows[rows["verdict"] == "finding"].itertuples()
+    ]
+    text = f"No split, written d_k + d_v, is shown to differ from {reference}."
+    if found:
+        text = f"These splits, written d_k + d_v, differ from {reference}: {'; '.join(found)}."
+    joint, noun = rows_of(analysis.joint, analysis.primary), group_noun(analysis.spec)
+    if len(joint):
+        means = [f"{splits[row.term]}, {estimate(row)}" for row in joint.itertuples()]
+        depends = [splits[term] for term in joint["term"][joint["scope"] == "depends"]]
+        text += f" Averaged over every {noun}, the differences are: {'; '.join(means)}."
+        text += f" No difference is shown to depend on the {noun}." * (not depends)
+        text += f" It depends on the {noun} at {listing(depends)}." * bool(depends)
+    return text
+
+
+def _plot(analysis: Analysis, rows: pd.DataFrame, runs: pd.DataFrame) -> Figure:
+    """A panel a group, since their scores lie far apart, and all with one scale."""
+    groups = [group for group in analysis.groups if group in set(rows["group"])]
+    across = min(3, len(groups))
+    figure, axes = canvas.panels(
+        len(groups), columns=across, width=canvas.WIDE if across > 1 else canvas.NARROW, bottom=0.6
+    )
+    splits = rows.drop_duplicates(KEY)
+    for panel, group in zip(axes, groups, strict=True):
+        own, dots = rows[rows["group"] == group], runs[runs["group"] == group]
+        style = canvas.look(analysis.groups.index(group))
+        panel.plot(dots[KEY], dots[analysis.primary], ls="", marker=".", color=canvas.QUIET)
+        panel.vlines(own[KEY], own["low"], own["high"], color=style["color"], lw=0.9)
+        panel.plot(own[KEY], own["mean"], **style)
+        panel.set_xticks(splits[KEY], [f"{r.key_dim}\n{r.value_dim}" for r in splits.itertuples()])
+        panel.set(title=group, xlabel="d_k above, d_v below")
+        panel.set_ylabel(response_label(analysis.spec, analysis.primary))
+        panel.grid(axis="y")
+    spans = [panel.get_ylim() for panel in axes]
+    half = max(high - low for low, high in spans) / 2
+    for panel, (low, high) in zip(axes, spans, strict=True):
+        panel.set_ylim((low + high) / 2 - half, (low + high) / 2 + half)
+    return figure

@@ -1,0 +1,188 @@
+"""The original recipe, Table 3 and the key-value budget, from their commands to their sections."""
+
+from contextlib import chdir
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import multirun_designs as md
+from multirun_designs.sweep.sweeper import Sweep
+from nmt_lab.cli.main import main
+from nmt_lab.compose import compose
+from nmt_lab.model.transformer import Transformer
+from nmt_lab.report import split, table3
+from nmt_lab.report.published import BASE, ROWS
+from nmt_lab.study.caveats import caveats
+from nmt_lab.training.optim import learning_rate
+
+MINI = "experiment=table3 model=mini scale=laptop data=demo"
+
+
+@pytest.fixture(scope="module")
+def planned(tmp_path_factory):
+    """The plan of a command's study, which is not run."""
+    home, plans = tmp_path_factory.mktemp("plans"), {}
+
+    def planned(command):
+        if command not in plans:
+            with pytest.MonkeyPatch.context() as patch, chdir(home):
+                patch.setattr(
+                    Sweep, "_run_study", lambda _, plan, __: plans.update({command: plan})
+                )
+                assert main([*command.split(), "dry_run=true"]) == 0
+        return plans[command]
+
+    return planned
+
+
+def configs(plan):
+    return [run.description.parsed for run in plan.runs]
+
+
+def size(config, vocabulary=37_000):
+    with torch.device("meta"):
+        model = Transformer(config.model, vocabulary, vocabulary)
+    return sum(param.numel() for param in model.parameters())
+
+
+def analysed(plan, response, seeds=2, pairs=("en-de",)):
+    """As if the runs had given `response(position in the design, pair)`, with a little noise."""
+    random = np.random.default_rng(0)
+    points = [run.record.labels for run in plan.runs if run.record.labels["seed"] == 1]
+    rows = [
+        labels | {"pair": pair, "seed": seed, "params": 10**6} | response(index, pair)
+        for pair in pairs
+        for seed in range(seeds)
+        for index, labels in enumerate(points)
+    ]
+    table, names = pd.DataFrame(rows).sample(frac=1, random_state=0), list(response(0, pairs[0]))
+    table[names] += random.normal(0, 0.01, (len(table), len(names)))
+    responses = tuple(md.Response(name=name) for name in names)
+    spec = md.Spec(factors=plan.factors, responses=responses, groups=("pair",), replicate="seed")
+    return md.analyze(table, spec), table
+
+
+def tables(section):
+    return {block.name: block.data for block in section.blocks if hasattr(block, "data")}
+
+
+def test_the_wmt14_presets_are_the_papers(planned):
+    base, big = (compose([f"experiment=wmt14_{name}"]) for name in ("base", "big"))
+    first, *_, last = configs(planned("experiment=table3"))
+    assert (base.model, big.model, base.optim) == (first.model, last.model, first.optim)
+    assert (first.train.average, base.train.average, big.train.average) == (1, 5, 20)
+    assert (base.train.steps, big.train.steps) == (100_000, 300_000)
+    for run in (base, big):
+        assert (run.pair, run.data.name, run.data.vocab_size) == ("en-de", "wmt14", 37_000)
+        assert (run.model.norm, run.model.tie, run.data.joint_vocab) == ("post", "all", True)
+        assert (run.train.batch_tokens, run.trainer.accumulate) == (25_000, 8)
+        assert (run.optim.name, run.optim.betas, run.optim.eps) == ("adam", (0.9, 0.98), 1e-9)
+        assert (run.optim.weight_decay, run.optim.clip, run.optim.embed_lr_scale) == (0, None, 1)
+        assert (run.decoding.beam, run.decoding.length_penalty) == (4, 0.6)
+        assert (run.decoding.max_ratio, run.decoding.max_extra) == (1, 50)
+
+
+def test_the_command_line_beats_a_preset():
+    words = "data=demo optim=muon key_dim=low model.heads=3 scale.layers=2 train.steps=7"
+    run = compose(["experiment=wmt14_big", *words.split()])
+    assert (run.data.name, run.optim.name, run.train.steps) == ("demo", "muon", 7)
+    assert (run.model.key_dim, run.model.heads, run.model.decoder_layers) == (32, 3, 2)
+
+
+def test_table3_has_the_published_rows_and_sizes(planned):
+    plan = planned("experiment=table3")
+    settings = [{key: run.record.labels[key] for key in BASE} for run in plan.runs]
+    assert settings == [BASE | row.changes for row in ROWS]
+    sizes = list(map(size, configs(plan)))
+    assert sizes == pytest.approx([row.params for row in ROWS], rel=0.07)
+    for ours, row in zip(sizes, ROWS, strict=True):
+        if row.group in ("A", "B", "C") and "src_embed" not in row.changes:
+            assert ours - sizes[0] == pytest.approx(row.params - ROWS[0].params, abs=1e6)
+
+
+def test_the_rate_follows_the_width_in_the_papers_presets_alone(planned):
+    runs = configs(planned("experiment=table3"))
+    assert {run.model.tgt_embed for run in runs} == {256, 512, 1024}
+    for run in runs:
+        for n in (1, 4000, 100_000):
+            expected = run.model.tgt_embed**-0.5 * min(n**-0.5, n * 4000**-1.5)
+            found = learning_rate(run.optim, n - 1, run.train.steps) * run.lr_factor
+            assert found == pytest.approx(expected, rel=1e-6)
+    assert "includes that of the rate" in caveats(runs)[0]
+    factorial = configs(planned("tgt_embed=256,512 model=base model.tie=output scale=paper"))
+    assert ({run.lr_factor for run in factorial}, caveats(factorial)) == ({1}, ())
+
+
+def test_a_factor_that_an_attentions_own_setting_hides_is_named(planned):
+    runs = configs(planned("heads=2,4 model.cross_heads=1 model.decoder_key_dim=null,4"))
+    assert caveats(runs) == (
+        "heads changes only encoder and decoder attention here, because of model.cross_heads.",
+    )
+    assert {run.model.attention("decoder").key_dim for run in runs} == {4, 32}
+
+
+@pytest.mark.parametrize("command", ["experiment=table3", MINI])
+def test_each_row_stands_beside_its_published_difference(planned, command):
+    def twice_the_published(index, pair):
+        bleu = 20 if index == 19 else 2 * ROWS[index].bleu
+        return {"bleu": bleu, "valid_ppl": 2 * ROWS[index].valid_ppl}
+
+    section = table3.beside_published(*analysed(planned(command), twice_the_published))
+    bleu, perplexity = (tables(section)[f"table 3 {name}"] for name in ("bleu", "valid_ppl"))
+    assert bleu["Published"][[0, 4, 6, 18]].tolist() == [-0.9, -0.7, -2.1, 0.6]
+    for rows in (bleu[:-1], perplexity):
+        assert (rows["Low"] < 2 * rows["Published"]).all()
+        assert (rows["High"] > 2 * rows["Published"]).all()
+        assert (rows["High"] - rows["Low"] < 0.1).all()
+    assert "18 can be told from noise" in section.blocks[1]
+    assert "Against the published direction: “big”." in section.blocks[1]
+    assert ("departs from the paper's" in section.blocks[0]) == (command == MINI)
+
+
+def test_one_seed_gives_no_interval_and_a_missing_row_no_number(planned):
+    def scores(index, pair):
+        return dict.fromkeys(("bleu", "valid_ppl"), np.nan if index == 1 else float(index))
+
+    section = table3.beside_published(*analysed(planned(MINI), scores, seeds=1))
+    bleu = tables(section)["table 3 bleu"]
+    assert "no intervals" in section.blocks[1]
+    assert "Low" not in bleu
+    assert bleu["Runs"].tolist() == [0] + [1] * 18
+    assert bleu["Difference"].tolist() == pytest.approx(
+        [np.nan, *range(2, 20)], abs=0.1, nan_ok=True
+    )
+
+
+def test_kv_budget_holds_the_size_still(planned):
+    runs = configs(planned("experiment=kv_budget src_embed=low seed=1"))
+    splits = [(run.model.key_dim, run.model.value_dim) for run in runs if run.seed == 1]
+    assert splits == [(32, 32), (8, 56), (16, 48), (48, 16), (56, 8)]
+    assert {run.seed for run in runs} == {1, 2, 3}
+    assert len(set(map(size, runs))) == 1
+
+
+def test_the_split_is_reported_for_each_pair(planned):
+    def small_keys_hurt_in_french(index, pair):
+        return {"chrf": 30.0 - 2 * (index == 1 and pair == "fr-tr")}
+
+    plan = planned("experiment=kv_budget src_embed=low seed=1")
+    analysis, table = analysed(plan, small_keys_hurt_in_french, 3, ("en-tr", "fr-tr"))
+    section = split.key_value_split(analysis, table)
+    rows = tables(section)["key value split"].set_index(["pair", "key_dim"])
+    means = table.groupby(["pair", "key_dim"])["chrf"].mean()
+    assert rows["Mean"].to_dict() == pytest.approx(means.to_dict())
+    assert rows.index[rows["Verdict"] == "finding"].tolist() == [("fr-tr", 8)]
+    assert rows.loc[("fr-tr", 8), "Low"] < -2 < rows.loc[("fr-tr", 8), "High"]
+    assert "only shape differs" in section.blocks[0]
+    assert "It depends on the pair at 8 + 56." in section.blocks[1]
+    unequal = split.key_value_split(analysis, table.assign(params=table["key_dim"]))
+    assert "size may play a part" in unequal.blocks[0]
+
+
+def test_kv_budget_runs_to_its_report(tmp_path, tiny_sweep):
+    tiny_sweep(tmp_path, "experiment=kv_budget", "design.replicates=1", "data.test_size=5")
+    study = tmp_path / "studies" / "kv_budget-demo-smoke"
+    (params,) = set(md.load(study)[0]["params"])
+    assert f"same number of parameters, {params:,}" in (study / "report.html").read_text("utf-8")
