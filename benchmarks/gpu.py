@@ -21,7 +21,7 @@ from torch import Tensor, nn
 
 from benchmarks.toolkits.arithmetic import flops_per_target_token
 from benchmarks.toolkits.job import Shape
-from benchmarks.toolkits.ours import shape_settings
+from benchmarks.toolkits.ours_training import shape_settings
 from benchmarks.toolkits.plan import RECIPES, Plan, read
 from benchmarks.toolkits.probe import Finished
 from benchmarks.toolkits.tokens import Tokens

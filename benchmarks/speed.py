@@ -18,7 +18,7 @@ from benchmarks.toolkits import rows
 from benchmarks.toolkits.bench import Bench, add_options, note
 from benchmarks.toolkits.rows import Row
 from multirun_designs.errors import UserError
-from nmt_lab.model.kernels.linear import PROCESSOR
+from nmt_lab.model.kernels.blas import PROCESSOR
 
 NAMES = {"ours": "nmt_lab", "eole": "Eole", "joeynmt": "JoeyNMT"}
 BATCH_TOLERANCE = 0.05

@@ -1,58 +1,18 @@
-"""nmt_lab, through the Lightning path that `python -m nmt_lab` takes, with the clock as a callback.
+"""nmt_lab. Each job imports what the command for it imports, since memory is measured too."""
 
-Only the model's shape and the recipe are set. All else has its default.
-"""
-
-import json
-import tempfile
-from dataclasses import asdict, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import asdict
+from importlib import import_module
 
 import torch
-from lightning.pytorch import Callback
 
-from benchmarks.toolkits.job import GREEDY, Job, Search, Sentences, Shape, Training, Translating
+from benchmarks.toolkits.job import Job, Sentences, Training, Translating
 from benchmarks.toolkits.probe import Probe, serve
-from nmt_lab.compose import compose
-from nmt_lab.config import RunConfig
-from nmt_lab.data.prepare import prepare
 from nmt_lab.decoding import translate as decoding
 from nmt_lab.decoding.config import DecodingConfig
+from nmt_lab.model.config import ModelConfig
 from nmt_lab.model.transformer import Transformer
-from nmt_lab.training import run
 
-NEVER = 10**6
-
-
-def shape_settings(shape: Shape) -> dict[str, Any]:
-    return {
-        "model.src_embed": shape.width,
-        "model.tgt_embed": shape.width,
-        "model.heads": shape.heads,
-        "model.key_dim": shape.key_dim or shape.width // shape.heads,
-        "model.value_dim": shape.value_dim or shape.width // shape.heads,
-        "model.encoder_layers": shape.layers,
-        "model.decoder_layers": shape.layers,
-        "model.feed_forward": shape.feed_forward,
-        "model.dropout": shape.dropout,
-        "model.embed_dropout": shape.dropout,
-        "model.norm": "pre",
-        "model.tie": "output",
-        "train.label_smoothing": shape.smoothing,
-        "train.seq_len": NEVER,
-        "eval.times": 1,
-        "trainer.checkpoint_seconds": NEVER,
-    }
-
-
-def configure(job: Job, search: Search, *overrides: dict[str, Any]) -> RunConfig:
-    values = {key: value for some in overrides for key, value in some.items()}
-    values |= shape_settings(job.shape)
-    values |= {"trainer.accelerator": job.device, "trainer.precision": "fp32"}
-    values |= {f"decoding.{key}": value for key, value in asdict(search).items()}
-    typed = [f"{key}={json.dumps(value)}".replace('"', "") for key, value in values.items()]
-    return compose([*job.data, "logger=csv", *typed])
+MODEL = "model.pt"
 
 
 def translated(model: Transformer, sentences: Sentences, config: DecodingConfig) -> Sentences:
@@ -64,41 +24,20 @@ def validation_source(job: Job) -> Sentences:
     return [[int(word) for word in line.split()] for line in lines]
 
 
-class Clock(Callback):
-    def __init__(self, job: Training, probe: Probe, config: RunConfig) -> None:
-        self.job, self.probe, self.config = job, probe, config
-
-    def on_train_batch_start(self, trainer: Any, module: Any, batch: Any, index: int) -> None:
-        self.probe.before_batch(module.model)
-
-    def on_train_batch_end(
-        self, trainer: Any, module: Any, outputs: Any, batch: Any, index: int
-    ) -> None:
-        job, model = self.job, module.model
-        if batch.completes_update:
-            self.probe.after_update(
-                batch.target_tokens,
-                greedy=lambda: translated(model, validation_source(job), self.config.decoding),
-                save=lambda: torch.save(model.state_dict(), job.model / "weights.pt"),
-            )
-
-
 def train(job: Training, probe: Probe) -> None:
-    budget = {"seed": job.seed, "train.steps": job.steps, "train.batch_tokens": job.batch_tokens}
-    config = configure(job, GREEDY, job.settings, budget)
-    with tempfile.TemporaryDirectory() as folder:
-        run.train(config, Path(folder, "run"), callbacks=[Clock(job, probe, config)])
+    import_module("benchmarks.toolkits.ours_training").train(job, probe)
 
 
 def translate(job: Translating, probe: Probe) -> None:
-    config = configure(job, job.search)
-    corpus = prepare(config.data, config.pair)
-    model = Transformer(config.model, corpus.source_tokenizer.size, corpus.target_tokenizer.size)
-    model.load_state_dict(torch.load(job.model / "weights.pt", "cpu", weights_only=True))
+    import_module("nmt_lab.inference.translator")
+    shape, weights = torch.load(job.model / MODEL, "cpu", weights_only=True)
+    model = Transformer(ModelConfig(**shape), job.shape.vocabulary, job.shape.vocabulary)
+    model.load_state_dict(weights)
     model.to(job.device)
 
     def run_pass(sentences: Sentences, batch_tokens: int) -> Sentences:
-        return translated(model, sentences, replace(config.decoding, batch_tokens=batch_tokens))
+        config = DecodingConfig(**asdict(job.search), batch_tokens=batch_tokens)
+        return translated(model, sentences, config)
 
     probe.time_passes(run_pass, validation_source(job))
 

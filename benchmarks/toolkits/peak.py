@@ -1,10 +1,13 @@
-"""The fastest that this machine multiplies fp32 matrices: the best of torch's two libraries."""
+"""The fastest that this machine multiplies fp32 matrices: the best of MKL, oneDNN and OpenBLAS."""
 
 import time
 from collections.abc import Callable
 
 import torch
+from threadpoolctl import threadpool_limits
 from torch import Tensor
+
+from nmt_lab.model.kernels import blas
 
 SIZES = {"cpu": (512, 1024, 2048), "cuda": (4096, 8192)}
 TRIES = 3
@@ -16,6 +19,9 @@ def matmul_peak(device: str, threads: int) -> float:
     products: list[Callable[[Tensor, Tensor], Tensor]] = [torch.mm]
     if device == "cpu" and torch.backends.mkldnn.is_available():
         products.append(lambda a, b: torch.ops.mkldnn._linear_pointwise(a, b, None, "none", [], ""))
+    if device == "cpu":
+        threadpool_limits(threads, "blas")
+        products.append(blas.multiply)
     best = 0.0
     for size in SIZES[device]:
         a, b = torch.randn(2, size, size, device=device)

@@ -61,7 +61,7 @@ class App:
     report_modules: tuple[str, ...] = tuple(
         f"multirun_designs.report.{name}" for name in ("method", "page", "sections")
     )
-    """Slow imports, made while the last runs leave a core idle."""
+    """Slow imports, made while the sweep would otherwise wait."""
 
     def describe(self, config: DictConfig) -> Description:
         """Check one run's config, cheaply.

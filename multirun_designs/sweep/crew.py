@@ -34,7 +34,9 @@ class WorkerLost(Exception):
 
 def start_server(preload: Sequence[str], threads: int) -> None:
     """Begin importing `preload` in the background. It must not touch CUDA or start threads."""
-    multiprocessing.set_forkserver_preload([work.__module__, *preload])
+    multiprocessing.set_forkserver_preload(
+        [f"{__package__}.uncollected", work.__module__, *preload]
+    )
     multiprocessing.resource_tracker.ensure_running()
     before = {name: os.environ.get(name) for name in THREAD_VARIABLES}
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)))

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -190,8 +191,13 @@ class Sweep:
         return join(Study(folder, manifest), [run.record for run in plan.runs], self._app)
 
     def _prepare(self, plan: Plan, earlier: list[Record], *, probe: bool) -> tuple[Plan, Prepared]:
+        def ask(call: Callable[[], Any]) -> Any:
+            for module in self._app.report_modules if plan.factors else ():
+                import_module(module)  # The fork server is still at its own imports.
+            return _ask(call)
+
         descriptions = [run.description for run in plan.runs]
-        prepared = self._app.prepare(descriptions, earlier, _ask if self._pool and probe else None)
+        prepared = self._app.prepare(descriptions, earlier, ask if self._pool and probe else None)
         runs = []
         for run, description in zip(plan.runs, prepared.descriptions, strict=True):
             if prepared.gpus is None and self._pool and self._pool.settings.gpus:

@@ -50,6 +50,7 @@ def work(
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     gc.freeze()  # or each collection would walk, and so copy, all that was preloaded
+    gc.enable()
     for name in psutil.Process().environ():  # the server's own; what its imports added stays
         os.environ.pop(name, None)
     os.environ.update(environment)

@@ -6,6 +6,7 @@ take every n-th sentence and gather by number, so none is counted twice. All mus
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -53,7 +54,10 @@ class Evaluator:
     def __init__(self, corpus: Corpus, config: RunConfig, ranks: Ranks) -> None:
         self._corpus, self._config, self._ranks = corpus, config, ranks
         self._train_sample = train_sample(corpus, config)
-        self._valid_scorer = Scorer(corpus.valid.references)
+
+    @cached_property
+    def _valid_scorer(self) -> Scorer:
+        return Scorer(self._corpus.valid.references)
 
     def validate(self, model: Transformer) -> Scores:
         valid = self._corpus.valid

@@ -10,7 +10,7 @@ from collections import defaultdict
 import torch
 from torch import Tensor
 
-from nmt_lab.model.kernels.linear import PROCESSOR
+from nmt_lab.model.kernels.blas import PROCESSOR
 
 POLYNOMIAL = (3.4445, -4.7750, 2.0315)
 ITERATIONS = 5

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import subprocess
@@ -10,7 +11,7 @@ import psutil
 import pytest
 
 from multirun_designs.errors import UserError
-from multirun_designs.sweep import lease, slots
+from multirun_designs.sweep import crew, lease, slots
 from multirun_designs.sweep.progress import Progress
 from multirun_designs.sweep.run import Result, Run
 from multirun_designs.sweep.settings import PoolSettings
@@ -162,6 +163,14 @@ def test_slots_fill_the_machine(settings, cores, gpus, needs, runs, threads, giv
     assert (machine.threads, ["".join(each) for each in taken]) == (threads, given)
     machine.give_back(needs, taken[0])
     assert machine.take(needs) == taken[0]
+
+
+def test_a_worker_collects_garbage_though_its_server_does_not():
+    crew.start_server([], threads=1)
+    try:
+        assert crew.Crew(gc.isenabled).result() and gc.isenabled()
+    finally:
+        crew.stop_server()
 
 
 def test_cores_follow_affinity_and_quota(monkeypatch, tmp_path):
