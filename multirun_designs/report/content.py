@@ -39,3 +39,5 @@ class Section:
     title: str
     blocks: Sequence[Block]
     """Text is a plain paragraph, never markup."""
+    first: bool = False
+    """Whether an app's section answers the study's question, and so leads the general ones."""

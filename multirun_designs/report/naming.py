@@ -55,10 +55,14 @@ def setting_text(setting: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {level(value)}" for name, value in setting.items())
 
 
-def reference(analysis: Analysis) -> str:
-    """The setting with which the others in a list of runs are compared."""
+def reference_setting(analysis: Analysis) -> dict[str, Any]:
+    """With which the others in a list of runs are compared; empty if it has no result."""
     settings = analysis.levels["setting"][analysis.levels["reference"].astype(bool)]
-    return setting_text(settings.iloc[0]) if len(settings) else "a setting without a result"
+    return dict(settings.iloc[0]) if len(settings) else {}
+
+
+def reference(analysis: Analysis) -> str:
+    return setting_text(reference_setting(analysis)) or "a setting without a result"
 
 
 def factor_names(spec: Spec) -> list[str]:

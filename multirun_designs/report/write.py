@@ -28,10 +28,11 @@ def write_report(
     analysis = analyze(table, spec if spec.responses else _awaiting_results(spec))
     write_csv(folder / "effects.csv", with_notes(flat_effects(analysis), spec.notes))
     with canvas.styled():
-        parts = []
+        own = sections(analysis) if sections else []
+        parts = [section for section in own if section.first]
         if len(analysis.effects):
             parts += standard.primary(analysis)
-        parts += sections(analysis) if sections else []
+        parts += [section for section in own if not section.first]
         if len(analysis.effects):
             parts += [standard.costs(analysis), standard.exploratory(analysis)]
         parts += [standard.runs(table), method.method(analysis)]

@@ -13,8 +13,8 @@ from multirun_designs.report.findings import estimate
 from multirun_designs.report.naming import (
     among,
     confidence,
-    factor_names,
     group_noun,
+    reference_setting,
     response_label,
     rows_of,
 )
@@ -27,7 +27,8 @@ TITLE = "The split between keys and values"
 def key_value_split(analysis: Analysis, table: pd.DataFrame) -> Section:
     spec, primary = analysis.spec, analysis.primary
     levels = rows_of(analysis.levels, primary)
-    if set(factor_names(spec)) != {KEY, VALUE} or levels["term"].nunique() < 2:
+    first = reference_setting(analysis)
+    if set(first) != {KEY, VALUE} or levels["term"].nunique() < 2:
         return Section(TITLE, [])
     if (table[KEY] + table[VALUE]).nunique() > 1:
         return Section(TITLE, [])
@@ -39,7 +40,6 @@ def key_value_split(analysis: Analysis, table: pd.DataFrame) -> Section:
     runs = table.iloc[used["row"]].assign(group=used["group"].to_numpy())
 
     name, level = response_label(spec, primary), f"{confidence(spec)} intervals"
-    first = {factor.name: factor.levels[0] for factor in spec.factors}
     reference = f"{first[KEY]} + {first[VALUE]}"
     columns = {KEY: KEY, VALUE: VALUE, "runs": "Runs", "mean": "Mean", "effect": "Difference"}
     drawn = f"Mean {name} at each split."
@@ -57,6 +57,7 @@ def key_value_split(analysis: Analysis, table: pd.DataFrame) -> Section:
             Plot("key value split", drawn, _plot(analysis, rows, runs)),
             Table("key value split", listed, listings.headed(analysis, rows, columns)),
         ],
+        first=True,
     )
 
 
@@ -65,6 +66,8 @@ def _size(analysis: Analysis, runs: pd.DataFrame) -> str:
     if (sizes["min"] != sizes["max"]).any():
         return "Yet they differ in their numbers of parameters, so size may play a part."
     each = [f"{size:,.0f}{among(analysis, str(group))}" for group, size in sizes["min"].items()]
+    if sizes["min"].nunique() == 1:
+        each = [f"{sizes['min'].iloc[0]:,.0f}"]
     return f"All splits have the same number of parameters, {listing(each)}: only shape differs."
 
 

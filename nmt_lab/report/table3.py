@@ -15,7 +15,13 @@ from matplotlib.lines import Line2D
 from multirun_designs.analysis import Analysis
 from multirun_designs.report import Plot, Section, Table, canvas, listings
 from multirun_designs.report.content import Block
-from multirun_designs.report.naming import among, confidence, rows_of, setting_text
+from multirun_designs.report.naming import (
+    among,
+    confidence,
+    reference_setting,
+    rows_of,
+    setting_text,
+)
 from multirun_designs.report.numbers import count, listing
 from nmt_lab.report.published import BASE, ROWS
 
@@ -29,12 +35,12 @@ SOURCE = (
 
 
 def beside_published(analysis: Analysis, table: pd.DataFrame) -> Section:
-    base = {factor.name: factor.levels[0] for factor in analysis.spec.factors}
-    if analysis.kind != "list" or not BASE.keys() - {"train.steps"} <= base.keys():
+    base = reference_setting(analysis)
+    if not BASE.keys() - {"train.steps"} <= base.keys():
         return Section(TITLE, [])
     scores = {name: compared(analysis, name, base) for name in SCORES}
     if scores["bleu"]["effect"].isna().all():
-        return Section(TITLE, ["No difference is known until base and another row have finished."])
+        return Section(TITLE, [])
 
     level = f"{confidence(analysis.spec)} intervals"
     caption = "Each row minus base, on validation."
@@ -57,7 +63,8 @@ def beside_published(analysis: Analysis, table: pd.DataFrame) -> Section:
     caption = "Each row minus base, in millions of parameters"
     columns = names | {"params": "Parameters", "effect": "Difference", "published": "Published"}
     sizes = listings.headed(analysis, _sizes(analysis, table, base), columns)
-    return Section(TITLE, [*blocks, Table("table 3 params", caption, sizes, folded=True)])
+    blocks.append(Table("table 3 params", caption, sizes, folded=True))
+    return Section(TITLE, blocks, first=True)
 
 
 def compared(analysis: Analysis, response: str, base: Mapping[str, Any]) -> pd.DataFrame:

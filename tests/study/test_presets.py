@@ -18,6 +18,7 @@ from nmt_lab.study.caveats import caveats
 from nmt_lab.training.optim import learning_rate
 
 MINI = "experiment=table3 model=mini scale=laptop data=demo"
+KV_BUDGET = "experiment=kv_budget src_embed=low seed=1"
 
 
 @pytest.fixture(scope="module")
@@ -155,8 +156,20 @@ def test_one_seed_gives_no_interval_and_a_missing_row_no_number(planned):
     )
 
 
+@pytest.mark.parametrize("command", [MINI, KV_BUDGET])
+def test_a_pair_without_results_leaves_the_others_whole(planned, command):
+    def scores(index, pair):
+        return dict.fromkeys(("bleu", "valid_ppl"), np.nan if pair == "fr-tr" else float(index))
+
+    build = table3.beside_published if command == MINI else split.key_value_split
+    section = build(*analysed(planned(command), scores, pairs=("en-tr", "fr-tr")))
+    rows = next(iter(tables(section).values()))
+    assert set(rows["pair"][rows["Difference"].notna()]) == {"en-tr"}
+    assert not build(*analysed(planned(command), scores, pairs=("fr-tr",))).blocks
+
+
 def test_kv_budget_holds_the_size_still(planned):
-    runs = configs(planned("experiment=kv_budget src_embed=low seed=1"))
+    runs = configs(planned(KV_BUDGET))
     splits = [(run.model.key_dim, run.model.value_dim) for run in runs if run.seed == 1]
     assert splits == [(32, 32), (8, 56), (16, 48), (48, 16), (56, 8)]
     assert {run.seed for run in runs} == {1, 2, 3}
@@ -167,7 +180,7 @@ def test_the_split_is_reported_for_each_pair(planned):
     def small_keys_hurt_in_french(index, pair):
         return {"chrf": 30.0 - 2 * (index == 1 and pair == "fr-tr")}
 
-    plan = planned("experiment=kv_budget src_embed=low seed=1")
+    plan = planned(KV_BUDGET)
     analysis, table = analysed(plan, small_keys_hurt_in_french, 3, ("en-tr", "fr-tr"))
     section = split.key_value_split(analysis, table)
     rows = tables(section)["key value split"].set_index(["pair", "key_dim"])
@@ -185,4 +198,5 @@ def test_kv_budget_runs_to_its_report(tmp_path, tiny_sweep):
     tiny_sweep(tmp_path, "experiment=kv_budget", "design.replicates=1", "data.test_size=5")
     study = tmp_path / "studies" / "kv_budget-demo-smoke"
     (params,) = set(md.load(study)[0]["params"])
-    assert f"same number of parameters, {params:,}" in (study / "report.html").read_text("utf-8")
+    page = (study / "report.html").read_text("utf-8")
+    assert page.index(f"same number of parameters, {params:,}") < page.index("levels.csv")
