@@ -58,7 +58,7 @@ def main(argv: list[str]) -> int:
     }
     outputs = []
     for letter, translator in translators.items():
-        remarks = Remarks()
+        remarks = Remarks("Pair")
         outputs.append(translator.best(text.sources, remarks))
         using.warn(f"{letter}: {remark}" for remark in remarks)
         if arguments.save:

@@ -67,7 +67,7 @@ def _score_run(arguments: argparse.Namespace) -> int:
 
     from nmt_lab.inference.lines import LineTranslator, Remarks
 
-    translator, remarks = LineTranslator(run.folder, search, arguments.device), Remarks()
+    translator, remarks = LineTranslator(run.folder, search, arguments.device), Remarks("Pair")
     translations = translator.best(text.sources, remarks)
     using.warn(remarks)
     if arguments.save:

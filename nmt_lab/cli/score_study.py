@@ -53,7 +53,7 @@ def score_study(arguments: argparse.Namespace) -> int:
         scores.append((job, scored))
         if arguments.save:
             write_lines(arguments.save / job.run.name / "hyp.txt", translations)
-    using.warn(f"Lines of {n} run{'s' * (n > 1)}: {remark}" for remark, n in remarked.items())
+    using.warn(f"Some pairs, in {n} run{'s' * (n > 1)}: {remark}" for remark, n in remarked.items())
 
     _write_report(study)
     if arguments.json:

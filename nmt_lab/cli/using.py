@@ -77,7 +77,7 @@ def warn_about(texts: "Sequence[ParallelText]") -> None:
     warn(dict.fromkeys(warning for text in texts for warning in text.warnings))
     unused = set.intersection(*(set(text.passed_over) for text in texts))
     if names := ", ".join(sorted(path.name for path in unused)):
-        warn([f"Not read, since their names state other languages: {names}."])
+        warn([f"Not read, since by their names they are for other language pairs: {names}."])
 
 
 def plain(text: str) -> str:
@@ -99,8 +99,15 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def print_lines(*texts: str) -> None:
-    print(*map(plain, "\n".join(texts).split("\n")), sep="\n", flush=True)
+    _write("\n".join(plain(line) for text in texts for line in text.split("\n")))
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False), flush=True)
+    _write(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def _write(text: str) -> None:
+    """In UTF-8 whatever the locale, which may not be able to spell the sentences."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(f"{text}\n".encode(errors="backslashreplace"))
+    sys.stdout.buffer.flush()

@@ -107,12 +107,13 @@ def locate_among(
 
     items = [Input(path) for typed in paths for path in _expand(typed)]
     others = [item.path for item in items if is_of_others(item)]
-    ours = [item.path for item in items if item.path not in others]
-    if len(ours) == len(items) == 2 and all(is_plain(i) and not _half(i, pair) for i in items):
+    plain = [item for item in items if item.path not in others and is_plain(item)]
+    halves = _halves(plain, pair)
+    if others:  # a.tr came with a.fr, so an a.en that stands beside them was not meant
+        others += [half.input.path for half in halves if not _partners(half, halves)]
+    elif len(plain) == len(items) == 2 and not halves:
         return [Source("sgml" if _is_sgml(items[0]) else "aligned", tuple(items))], []
-    if others and len(ours) == 1 and is_plain(Input(ours[0])):  # a.fr and a.tr hold no en-tr
-        return [], [*others, *ours]
-    return locate(ours, pair, options), others
+    return locate([item.path for item in items if item.path not in others], pair, options), others
 
 
 def _expand(typed: str | Path) -> list[Path]:

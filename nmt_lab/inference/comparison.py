@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, cast
 
 from sacrebleu.significance import PairedTest
 
@@ -49,7 +50,7 @@ def paired_bootstrap(
     signatures, results = PairedTest(systems, named, None, test_type="bs", n_samples=samples)()
     tests = {}
     for name, (spelled, signature) in zip(named, signatures.items(), strict=True):
-        a, b = results[spelled]
+        a, b = cast(list[Any], results[spelled])
         tests[name] = Test(
             scores=(a.score, b.score),
             means=(float(a.mean), float(b.mean)),

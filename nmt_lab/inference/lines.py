@@ -21,7 +21,7 @@ GROUP = 10_000
 """Sentences that are sorted by length together."""
 LONGER = (
     "longer than the {0} tokens that the model was trained on, so it may leave parts out. "
-    "With --max-tokens {0}, such lines are translated in pieces."
+    "With --max-tokens {0}, longer input is translated in pieces."
 )
 STOPPED = (
     "the translation was stopped at its length limit. Unless the model is repeating itself, "
@@ -38,8 +38,8 @@ class Translation(NamedTuple):
 class Remarks:
     """The lines whose translations may lack something, counted over any number of calls."""
 
-    def __init__(self) -> None:
-        self.lines = 0
+    def __init__(self, unit: str = "Line") -> None:
+        self.unit, self.lines = unit, 0
         self.found: dict[str, tuple[int, int]] = {}  # remark -> its first line, and how many
 
     def add(self, remark: str, line: int) -> None:
@@ -49,7 +49,7 @@ class Remarks:
     def __iter__(self) -> Iterator[str]:
         for remark, (first, count) in self.found.items():
             more = f" and {count - 1:,} more of {self.lines:,}" if count > 1 else ""
-            yield f"Line {first}{more}: {remark}"
+            yield f"{self.unit} {first}{more}: {remark}"
 
 
 class LineTranslator:

@@ -15,7 +15,8 @@ def line_groups(read: Callable[[int], bytes], name: str) -> Iterator[list[str]]:
     """`read` gives up to so many bytes, and none at the end. Lines before a bad one come out."""
     done = 0
     for group in _byte_lines(read):
-        lines, problem = [], ""
+        lines: list[str] = []
+        problem = ""
         for line in group:
             if done == 0 and not lines and b"\0" in line:
                 problem = "zero bytes: UTF-16, or not text"

@@ -1,0 +1,78 @@
+import io
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from nmt_lab import Translator
+from nmt_lab.cli.main import main
+from nmt_lab.inference.stored import StoredRun
+from nmt_lab.inference.text import own_text, write_lines
+
+RELEASED = Path(__file__).parents[1] / "study" / "format1"
+
+
+class Done(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path):
+    """Run a command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        return Done(main([str(word) for word in words]), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def runs():
+    """Two finished runs and a stopped one, as the first release left them."""
+    return sorted((RELEASED / "runs").iterdir())
+
+
+@pytest.fixture(scope="session")
+def run(runs):
+    return runs[0]
+
+
+@pytest.fixture
+def study(tmp_path):
+    return shutil.copytree(RELEASED, tmp_path / "study")
+
+
+@pytest.fixture(scope="session")
+def news(runs, tmp_path_factory):
+    """A file pair's stem. Its references are near the runs' translations, so BLEU is far from 0."""
+    sources = own_text(StoredRun.open(runs[0])).sources
+    sources += [" ".join(sources[start : start + 3]) for start in range(10)]
+    rng, references = random.Random(0), []
+    for both in zip(*(Translator(run).translate(sources) for run in runs[:2]), strict=True):
+        words = rng.choice(both).split()
+        references.append(
+            " ".join([*(w.upper() if rng.random() < 0.2 else w for w in words), "ya!"])
+        )
+    stem = tmp_path_factory.mktemp("text") / "news"
+    write_lines(stem.with_suffix(".en"), sources)
+    write_lines(stem.with_suffix(".tr"), references)
+    return stem
+
+
+@pytest.fixture(scope="session")
+def sacrebleu():
+    """What the `sacrebleu` command prints, for BLEU and chrF."""
+
+    def run(*words):
+        line = [sys.executable, "-m", "sacrebleu", *map(str, words), "-m", "bleu", "chrf"]
+        return subprocess.run(line, capture_output=True, check=True).stdout.decode()
+
+    return run

@@ -1,0 +1,158 @@
+import gzip
+import io
+import json
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from nmt_lab import Translator
+from nmt_lab.data.tokenizer import Tokenizer
+from nmt_lab.inference.pieces import pieces
+from nmt_lab.inference.stored import StoredRun
+from nmt_lab.inference.stream import line_groups
+from nmt_lab.inference.text import own_text
+
+LIGHT = """
+import sys
+from nmt_lab.cli.main import main
+heavy = sys.argv.pop(1).split()
+try:
+    sys.exit(main())
+finally:
+    assert not sys.modules.keys() & heavy, sys.modules.keys() & heavy
+"""
+
+
+def lines(text):
+    assert text.endswith("\n")
+    return text.split("\n")[:-1]
+
+
+def test_a_released_run_gives_its_own_translations_again(command, run):
+    text = "\n".join(own_text(StoredRun.open(run), "valid").sources).encode()
+    expected = (run / "valid.hyp.txt").read_text(encoding="utf-8")
+    Path("in.txt.gz").write_bytes(gzip.compress(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")))
+    assert command("translate", run, stdin=text).out == expected
+    assert command("translate", run, "in.txt.gz").out == expected
+    assert Translator(run).translate(lines(f"{text.decode()}\n")) == lines(expected)
+
+
+def test_one_line_out_for_each_line_in(command, run):
+    odd = ["", " \t", "猫が好き🙂", "a\rb", "a\u2028b\x85c\x0cd", "a\0", "</s>", "x" * 3000]
+    odd.append("The cat sleeps. " * 200)
+    plain = "The dog runs."
+    given = [line for each in odd for line in (each, plain)]
+    done = command("translate", run, stdin="\n".join(given).encode())
+    out, translator = lines(done.out), Translator(run)
+    assert done.status == 0
+    assert done.out.splitlines() == out
+    assert out[1::2] == [translator.translate(plain)] * len(odd)
+    assert out[0] == out[2] == ""
+    assert out[-2] == " ".join([translator.translate("The cat sleeps.")] * 200)
+    assert "Line 15 and 1 more of 18: more than 1,024 tokens" in done.err
+    assert command("translate", run) == (0, "", "")
+    assert command("translate", run, stdin=b"\n\n").out == "\n\n"
+
+
+def test_pieces_are_short_and_lose_no_character(run):
+    tokenizer, rng = Tokenizer.load(run / "source.tokenizer.json"), random.Random(0)
+    for _ in range(50):
+        text = "".join(rng.choices('ab 猫🙂.。"', k=rng.randint(1, 200)))
+        found = list(pieces(text, tokenizer, 8))
+        assert max(map(len, found), default=0) <= 8
+        assert "".join(tokenizer.decode(found)).replace(" ", "") == text.replace(" ", "")
+
+
+@pytest.mark.parametrize("size", [1, 2, 5, 1000])
+def test_lines_do_not_depend_on_how_the_bytes_arrive(size):
+    def read(text):
+        stream = io.BytesIO(text.encode())
+        return [line for group in line_groups(lambda _: stream.read(size), "") for line in group]
+
+    assert read("\ufeffçağ\r\n\r\na\rb\n猫") == ["çağ", "", "a\rb", "猫"]
+    assert read("a\rb\r") == ["a", "b"]
+
+
+def test_n_best_lists_and_scores(command, run):
+    done = command("translate", run, "--n-best", 3, stdin=b"The cat sleeps.\n\n")
+    first, empty = (line.split("\t") for line in lines(done.out))
+    found = Translator(run).n_best("The cat sleeps.", 3)
+    assert first == [cell for text, score in found for cell in (text, f"{score:.4f}")]
+    assert 0 > found[0].score >= found[1].score >= found[2].score > -100
+    assert found[0].text == Translator(run, beam=3).translate("The cat sleeps.")
+    assert empty == ["", "0.0000"] * 3
+    scored = command("translate", run, "--scores", "--beam", 3, stdin=b"The cat sleeps.")
+    assert scored.out == "\t".join(first[:2]) + "\n"
+
+
+def test_the_lines_before_a_bad_one_are_translated(command, run):
+    done = command("translate", run, stdin="a\nb\nçağ\n".encode("cp1254"))
+    assert (done.status, len(lines(done.out))) == (2, 2)
+    assert "line 3: not UTF-8" in done.err
+
+
+def test_a_pipe_is_answered_line_by_line_and_may_close(run):
+    line = [sys.executable, "-c", LIGHT, "lightning hydra omegaconf torchmetrics", "translate", run]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(line, **pipes) as process:
+        process.stdin.write(b"The cat sleeps.\n")
+        process.stdin.flush()
+        answer = process.stdout.readline().decode()
+        process.stdout.close()
+        process.stdin.write(b"The dog runs.\n")
+        process.stdin.close()
+        assert "Error" not in process.stderr.read().decode()
+    assert process.returncode == 141
+    assert answer == Translator(run).translate("The cat sleeps.") + "\n"
+
+
+@pytest.mark.parametrize("name", ["translate", "score", "compare"])
+def test_help_loads_nothing_heavy(name):
+    line = [sys.executable, "-c", LIGHT, "torch numpy pydantic sacrebleu", name, "--help"]
+    assert name in subprocess.run(line, capture_output=True, text=True, check=True).stdout
+
+
+def test_loading_leaves_the_callers_random_numbers(run):
+    before = torch.get_rng_state()
+    Translator(run, weights="best").translate("a")
+    assert torch.equal(before, torch.get_rng_state())
+
+
+@pytest.mark.gpu
+def test_a_gpu_translates_as_the_cpu_does(run):
+    sources = own_text(StoredRun.open(run)).sources
+    on_cpu, on_gpu = (Translator(run, beam=3, device=d).translate(sources) for d in ("cpu", "cuda"))
+    assert on_gpu == on_cpu
+
+
+def test_mistakes_are_named(command, runs):
+    run, other, stopped = runs
+
+    def altered(name, content):
+        copy = shutil.copytree(run, Path(f"copy{len(list(Path().iterdir()))}"))
+        (copy / name).write_bytes(content) if content else (copy / name).unlink()
+        return copy
+
+    newer = json.loads((run / "config.json").read_bytes()) | {"format": 99}
+    for words, message in [
+        (["nowhere"], "no such folder"),
+        ([run.parents[1]], f"is a study, not a run. Name a run, such as {run}"),
+        ([stopped], "has not finished training"),
+        ([run, "The cat"], "no file The cat"),
+        ([run, "--n-best", 3, "--beam", 2], "A beam of 2 cannot give 3"),
+        ([run, "--n-best", 0], "from 1, not 0"),
+        ([run, "--length-penalty", "nan"], "from 0 to 10"),
+        ([run, "--device", "tpu"], "no device tpu"),
+        ([altered("last.pt", None)], "has no last.pt"),
+        ([altered("last.pt", b"cut")], "is damaged"),
+        ([altered("last.pt", (other / "last.pt").read_bytes())], "another run's"),
+        ([altered("config.json", json.dumps(newer).encode())], "Upgrade"),
+    ]:
+        done = command("translate", *words, stdin=b"a\n")
+        assert (done.status, done.out) == (2, "")
+        assert message in done.err
