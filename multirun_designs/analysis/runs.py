@@ -44,7 +44,7 @@ class Runs:
         _check(table, spec, any_done=bool(done.any()))
         self.unfinished = int((~done).sum())
         self.points = np.column_stack([self._coded(factor) for factor in spec.factors])
-        placed = self._on_design(done)
+        placed = self.placed = self._on_design(done)
         self.usable = done & placed
         self.listed: tuple[Point, ...] = ()
         if self.is_list:

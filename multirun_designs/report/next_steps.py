@@ -64,7 +64,8 @@ def _advise(analysis: Analysis, item: Advice) -> Statement:
         claim = f"Fold over on {swapped}: {count(item.new_points, 'new setting')}."
         names = ",".join(map(_value, item.fold_on))
         fold = names if len(item.fold_on) == 1 else f"[{names}]"
-        return Statement(claim, reason, _sweep(spec, {"design.fold": fold}, drop="design.separate"))
+        drop = ("design.separate", "design.only_block")
+        return Statement(claim, reason, _sweep(spec, {"design.fold": fold}, drop))
     if item.kind == "replicate":
         return Statement(
             "Add a replicate of the design.", reason, _sweep(spec, _one_more(analysis))
@@ -101,8 +102,8 @@ def _one_more(analysis: Analysis) -> dict[str, str]:
     return {"design.replicates": str(done + 1)}
 
 
-def _sweep(spec: Spec, changes: Mapping[str, str], drop: str = "") -> str:
-    kept = [word for word in spec.arguments if _key(word) not in (*map(_key, changes), drop)]
+def _sweep(spec: Spec, changes: Mapping[str, str], drop: Iterable[str] = ()) -> str:
+    kept = [word for word in spec.arguments if _key(word) not in (*map(_key, changes), *drop)]
     return _command(spec, ["-m", *kept, *(f"{key}={value}" for key, value in changes.items())])
 
 

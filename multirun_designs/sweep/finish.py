@@ -7,6 +7,7 @@ import logging
 import sys
 
 from multirun_designs.sweep.app import App
+from multirun_designs.sweep.fingerprint import COLUMN, fingerprint
 from multirun_designs.sweep.spelling import printable
 from multirun_designs.sweep.study import Study
 from multirun_designs.tables.safe_csv import write_csv
@@ -19,6 +20,11 @@ def write_results(study: Study) -> None:
     if notes := " ".join(study.manifest.spec.notes):
         for row in rows:
             row.setdefault("note", notes)
+    if shown := study.manifest.shown:
+        records = {run.name: run.record() for run in study.runs()}
+        for row in rows:
+            record = records.get(row["run"])
+            row.setdefault(COLUMN, record and fingerprint(record, shown))
     write_csv(study.folder / "results.csv", rows)
 
 

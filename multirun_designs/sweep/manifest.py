@@ -49,6 +49,7 @@ def manifest_for(
         goal=settings.goal,
         keys=plan.keys,
         folds=plan.layout.folds,
+        shown=tuple(app.columns.values()),
     )
 
 

@@ -25,6 +25,7 @@ def outline(plan: "Plan", settings: SweepSettings) -> str:
     levels = {factor.name: factor.levels for factor in plan.factors} | plan.groups
     rows = [[name, ", ".join(map(str, values))] for name, values in levels.items()]
     rows += [["replicates", str(plan.seeds)]] if plan.seeds > 1 else []
+    rows += [["only block", str(block)]] if (block := settings.design.only_block) else []
     return "\n\n".join([*parts, "Levels\n" + columns(rows, indent="  ")] if rows else parts)
 
 

@@ -105,7 +105,7 @@ class Planner:
         self._refuse_flat_axes()
         _refuse_duplicates(runs)
         return Plan(
-            runs=runs,
+            runs=_of_block(runs, self._settings.design.only_block),
             layout=layout,
             factors=tuple(self._factor(axis, runs) for axis in axes.factors),
             groups={name: _levels_of(name, runs) for name in groups},
@@ -228,6 +228,16 @@ class Planner:
             levels=levels,
             overrides=tuple(overrides.get(each, f"{element}={spell(each)}") for each in levels),
         )
+
+
+def _of_block(runs: list[Planned], block: int | None) -> list[Planned]:
+    """Chosen last, so that each run has the seed that it would have in the whole design."""
+    chosen = [run for run in runs if block in (None, run.record.block or 1)]
+    if not chosen:
+        last = max(run.record.block or 1 for run in runs)
+        known = f"blocks 1 to {last}" if last > 1 else "one block; design.fold adds another"
+        raise UserError(f"design.only_block={block}: this design has {known}.")
+    return chosen
 
 
 def _levels_of(name: str, runs: list[Planned]) -> tuple[Level, ...]:

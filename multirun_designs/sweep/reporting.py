@@ -9,6 +9,7 @@ def report(study: Study) -> str:
     return told(study, report_study(study.folder))
 
 
-def told(study: Study, analysis: Analysis) -> str:
+def told(study: Study, analysis: Analysis, more: str = "") -> str:
     files = f"Tables: {study.folder / 'results.csv'} and effects.csv"
-    return f"{summary(analysis)}\n\n{files}\nReport: {study.folder / 'report.html'}"
+    files += f"\nReport: {study.folder / 'report.html'}"
+    return "\n\n".join(filter(None, [summary(analysis), more, files]))

@@ -21,6 +21,7 @@ class DesignSettings:
     blocks: int = 1
     fold: list[str] | str | None = None
     separate: str | None = None
+    only_block: int | None = None
     seed: int = 1
     noise: float | None = None
 

@@ -40,6 +40,8 @@ class Manifest:
     keys: dict[str, str] = field(default_factory=dict)
     """The config key or group behind each factor, group and replicate column."""
     folds: tuple[Fold, ...] = ()
+    shown: tuple[str, ...] = ()
+    """The config keys that have a column whether they are varied or not."""
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,8 @@ def _check(loader: "ConfigLoader", overrides: list[str]) -> None:
     crew.start_server(["nmt_lab.study.trial", "torch._dynamo"], threads=1)
     app, master = Translation(), loader.load_configuration("config", overrides, RunMode.MULTIRUN)
     settings, slurm = sweep_settings(master), slurm_settings(master)
-    axes = read_axes(list(master.hydra.overrides.task), settings, app, loader)
+    preset = [f"{key}={value}" for key, value in (master.hydra.sweeper.params or {}).items()]
+    axes = read_axes([*preset, *master.hydra.overrides.task], settings, app, loader)
     axes = axes.beneath(app.cluster_overrides(slurm)) if slurm else axes
     folder = Path(settings.study.dir or (slurm and slurm.scratch) or ".").expanduser()
     old = read_manifest(folder)

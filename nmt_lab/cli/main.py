@@ -9,7 +9,7 @@ from multirun_designs.errors import UserError
 COMMANDS = {
     "check": ("[KEY=VALUE ...]", "try this node, and project a study's cost"),
     "status": ("STUDY", "what is done, running, failed and left"),
-    "report": ("STUDY", "write the tables and the report again"),
+    "report": ("STUDY|TABLE...", "write the report again, or join saved tables"),
     "sync": ("STUDY", "upload its offline W&B runs"),
     "translate": ("RUN [FILE]", "standard input or a file, line for line"),
     "score": ("RUN|STUDY [FILE...]", "BLEU and chrF on any parallel text"),
@@ -33,6 +33,8 @@ Commands:
 Settings:
   design=frac16|half32|full64     16, 32 or 64 runs of the six factors
   scale=smoke|laptop|paper        the factors' levels and the training budget
+  experiment=turkish|multi30k|wmt14_base|wmt14_big|table3|kv_budget
+  model=base|big|mini             the original Transformer, and a small copy of it
   data=demo|tatoeba|opus|multi30k|wmt14
   data=files data.train=PATH [data.valid=PATH data.test=PATH]
   pair=en-tr,fr-tr  seed=1,2      comma lists cross the design

@@ -1,19 +1,36 @@
-"""`nmt_lab report`: the tables and the page of a study, from the runs that it has so far."""
+"""`nmt_lab report`: the tables and the page of a study, or of saved tables joined."""
 
 import argparse
+from pathlib import Path
 
 from multirun_designs.sweep.study import Study
+
+DEFAULT_OUT = "joined-report"
 
 
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="nmt-lab report",
-        description="Write results.csv, effects.csv and report.html again. Nothing is trained.",
-        epilog="Example: report studies/demo-laptop",
+        description="Write a study's results.csv, effects.csv and report.html again, or join saved "
+        "results tables and report on those. Nothing is trained.",
+        epilog="Examples: report studies/demo-laptop; report frac16.csv fold.csv --out joined",
     )
-    parser.add_argument("study", metavar="STUDY", help="the study's folder")
-    study = Study.open(parser.parse_args(argv).study)
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="STUDY|TABLE", help="a folder, or its results.csv")
+    add("--out", type=Path, metavar="DIR", help=f"for joined tables (default: {DEFAULT_OUT})")
+    add("--response", help="their primary response (default: that of a study, chrf)")
+    add("--margin", type=float, help="effects on it inside ± this are negligible")
+    given = parser.parse_intermixed_args(argv)
+    first, *others = given.paths
+    options = (given.out, given.response, given.margin)
 
+    if others or first.is_file() or any(each is not None for each in options):
+        from nmt_lab.report.joined import report_tables
+
+        print(report_tables(given.paths, given.out or Path(DEFAULT_OUT), *options[1:]))
+        return 0
+
+    study = Study.open(first)
     from multirun_designs.sweep.finish import finish
     from nmt_lab.study.app import Translation
 

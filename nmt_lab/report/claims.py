@@ -119,7 +119,7 @@ def _effect(row: Evidence) -> str:
     meaning = _MEANING.get(row.reading, "")
     if row.reading == "ruled out":
         meaning = ", the opposite sign" if row.high < 0 else ", so negligible at most"
-    return f"Deciding, in {row.response}: {row.contrast} is {size}{meaning}."
+    return f"In {row.response}, {row.contrast} is {size}{meaning}."
 
 
 def _condition(each: Verdicts) -> dict[str, str]:

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 def report(folder: str | Path, logger: "LoggerConfig | None" = None) -> Analysis:
     """Write the report into the study's folder. With a `logger`, also log the summary run."""
     # These load matplotlib, which importing this package should not wait for.
-    from nmt_lab.report import attention, budget, learning, split, table3
+    from nmt_lab.claims.verdicts import verdicts
+    from nmt_lab.report import attention, budget, claims, learning, split, table3
 
     folder = Path(folder)
     table, spec = load_study(folder)
@@ -23,6 +24,7 @@ def report(folder: str | Path, logger: "LoggerConfig | None" = None) -> Analysis
     def sections(analysis: Analysis) -> list[Section]:
         runs = finished_runs(folder, table, analysis)
         return [
+            claims.section(verdicts(table, spec), spec),
             table3.beside_published(analysis, table),
             split.key_value_split(analysis, table),
             attention.key_and_value(analysis),

@@ -193,9 +193,13 @@ class Translation(App):
 
     def report(self, study: Study) -> str:
         from multirun_designs.sweep.reporting import told
-        from nmt_lab.report import report
+        from multirun_designs.tables.load import load_study
+        from nmt_lab.claims.verdicts import verdicts
+        from nmt_lab.report import claims, report
 
-        return told(study, report(study.folder, self._logger))
+        analysis = report(study.folder, self._logger)
+        found = verdicts(*load_study(study.folder))
+        return told(study, analysis, claims.summary(found, analysis.spec))
 
 
 def _initials(key: str) -> str:

@@ -1,0 +1,14 @@
+# @package _global_
+# English, French and German to Turkish, on so little text that the larger models overfit.
+defaults:
+  - override /data: tatoeba
+  - override /design: frac16
+
+hydra:
+  sweeper:
+    params:
+      pair: en-tr,fr-tr,de-tr
+
+design: {replicates: 2}
+data: {max_train: 10000}
+scale: {epochs: 8}
