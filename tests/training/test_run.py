@@ -17,6 +17,7 @@ from nmt_lab.training.evaluation import train_sample
 from nmt_lab.training.ranks import RunFailed
 from nmt_lab.training.run import train
 
+ORIGINAL = ("model.norm=post", "model.tie=all", "data.joint_vocab=true", "model.positions=learned")
 LEARN = ("train.steps=250", "model.heads=4", "model.dropout=0.0", "optim=muon", "decoding.beam=3")
 
 
@@ -35,8 +36,9 @@ def partly_trained(configure, tmp_path_factory):
     return config, folder, results, corpus, model.eval()
 
 
-def test_a_small_model_learns_the_task(configure, tmp_path):
-    results = train(configure(*LEARN), tmp_path)
+@pytest.mark.parametrize("changes", [(), ORIGINAL], ids=["default", "original"])
+def test_a_small_model_learns_the_task(configure, tmp_path, changes):
+    results = train(configure(*LEARN, *changes), tmp_path)
     assert results["test_bleu"] > 90 and results["valid_acc"] > 0.95
 
 
