@@ -31,9 +31,8 @@ def main(argv: list[str]) -> int:
     add("--sentence", action="append", metavar="TEXT", help="draw its maps; may be repeated")
     add("--sentences", metavar="FILE", help="one a line, and after a tab any translation to use")
     add("--only", nargs="+", choices=PARTS, metavar="PART", help=f"of {', '.join(PARTS)}")
-    add("--draws", type=int, metavar="N", help=f"random orders; default: {Options.draws}")
     add("--out", metavar="DIR", help="default: RUN/heads, or with --only RUN/heads-PART")
-    add_options(parser)
+    add_options(parser, limit=Options.limit, beam=Options.beam)
     arguments = parser.parse_args(argv)
     options, folder = options_of(arguments), Path(arguments.folder).expanduser()
 

@@ -7,7 +7,8 @@ from typing import Any
 from nmt_lab.heads.options import Options
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
+def add_options(parser: argparse.ArgumentParser, *, limit: object, beam: object) -> None:
+    """`limit` and `beam` are the defaults, as the help should name them."""
     add = parser.add_argument_group("scoring").add_argument
     add(
         "--tolerance",
@@ -18,8 +19,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     for name, use in (("valid", "choose"), ("test", "score")):
         text = f"parallel text to {use} on, as for `score`; default: the run's own"
         add(f"--{name}", nargs="+", metavar="FILE", help=text)
-    add("--limit", type=int, metavar="N", help="use at most N pairs of each, to save time")
-    add("--beam", type=int, metavar="N", help="1 is greedy search; default: the run's own")
+    add("--limit", type=int, metavar="N", help=f"score at most N pairs of each; default: {limit}")
+    add("--beam", type=int, metavar="N", help=f"1 is greedy search; default: {beam}")
+    add("--draws", type=int, metavar="N", help=f"random orders; default: {Options.draws}")
+    text = "order heads by the importance normalised by layer, as Michel et al. do"
+    add("--normalised", action="store_const", const=True, help=text)
     add("--weights", choices=("last", "best"), help="default: last")
     add("--device", help="cpu, cuda or cuda:N; default: a GPU if there is one")
 

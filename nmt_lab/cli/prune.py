@@ -39,9 +39,9 @@ def main(argv: list[str]) -> int:
     add("--heads", nargs="+", metavar="HEAD", help="remove these instead, such as cross.2.1")
     add("--out", metavar="DIR", help="a new folder; default: RUN/pruned-<heads left>")
     add("--json", action="store_true", help="print the results with every digit")
-    add_options(parser)
+    add_options(parser, limit="all", beam="the run's own")
     arguments = parser.parse_args(argv)
-    options = options_of(arguments)
+    options = {"limit": None, "beam": None} | options_of(arguments)
     ways = [name for name in ("tolerance", "share", "heads") if vars(arguments)[name] is not None]
     ways += ["type"] if arguments.heads and arguments.type else []
     if len(ways) > 1:
@@ -61,7 +61,7 @@ def main(argv: list[str]) -> int:
     heads = HeadAnalysis(run.folder, **options)
     removed = _chosen(heads, arguments)
     out = out or run.folder / f"pruned-{len(heads.heads) - len(removed)}"
-    report = write_pruned(heads, removed, out)
+    report = write_pruned(heads, removed, arguments.type or ALL, out)
     if arguments.json:
         using.print_json({"run": str(out)} | report)
     else:
@@ -77,11 +77,12 @@ def _chosen(heads: "HeadAnalysis", arguments: argparse.Namespace) -> list[Head]:
     (chooser, _), scope, tolerance = heads.apart, arguments.type or ALL, heads.options.tolerance
     if not (size := len(heads_in(chooser, scope))):
         raise UserError(f"{arguments.run} has no {scope} heads left.")
+    order = by_importance(chooser, scope, normalised=heads.options.normalised)
     if arguments.share:
         if not (count := int(arguments.share * size + 0.5)):
             raise UserError(f"--share {arguments.share:g} of {size} heads rounds to none.")
-        return list(islice(by_importance(chooser, scope), count))
-    found = limit(chooser, by_importance(chooser, scope), size, tolerance)
+        return list(islice(order, count))
+    found = limit(chooser, order, size, tolerance)
     if math.isnan(found.share):
         raise UserError(
             f"The whole model scores {chooser.bleu():.2f} BLEU, so a fall of {tolerance:g} cannot "
@@ -102,8 +103,11 @@ def _told(report: dict[str, Any]) -> list[str]:
         change = f"{pruned - whole:+.2f}" if "bleu" in key else f"{pruned / whole - 1:+.1%}"
         rows.append([label, format(whole, style), format(pruned, style), change])
     (low, high), same = report["test_bleu_interval"], report["same_as_masked"]
+    drawn = [bleu - report["whole"]["test_bleu"] for bleu in report["test_bleu_at_random"]]
     text = (
-        f"The change in test BLEU has a 95% interval of {low:+.2f} to {high:+.2f}. Speed is the "
+        f"The change in test BLEU has a 95% interval of {low:+.2f} to {high:+.2f}. Removing as "
+        f"many heads at random changes it by {sum(drawn) / len(drawn):+.2f} "
+        f"({min(drawn):+.2f} to {max(drawn):+.2f} in {len(drawn)} draws). Speed is the "
         f"best of three passes at beam {report['beam']}. {same:,} of {report['test_sentences']:,} "
         "translations equal those of the whole model with these heads masked."
     )

@@ -34,6 +34,7 @@ class HeadAnalysis:
     def __init__(self, run: str | Path, **options: Any) -> None:
         self.options = Options(**options)
         self.run = load_run(run, weights=self.options.weights, device=str(self.options.device))
+        self.run.model.requires_grad_(False)
         self.heads: list[Head] = heads_of(self.run.model)
         if not self.heads:
             raise UserError(f"{run} has no heads left.")
@@ -97,29 +98,25 @@ class HeadAnalysis:
 
     @cached_property
     def found_roles(self) -> Roles:
-        return roles(self.run.model, self.valid.sample)
+        return roles(self.run.model, self._all_valid)
 
     @cached_property
     def found_pruning(self) -> Pruning:
-        options = self.options
-        return pruning(*self.apart, tolerance=options.tolerance, draws=options.draws)
+        return pruning(*self.apart, self.options)
 
     @cached_property
     def valid(self) -> Judge:
-        if self.options.valid:
-            return self._from_files(self.options.valid)
-        corpus = own_corpus(self.run)
-        if corpus.synthetic:
-            self.notes.append("The corpus is synthetic, so this says nothing about real text.")
-        return self._judge(corpus.valid.source_text, corpus.valid.references)
+        return self._judge(self._all_valid)
 
     @cached_property
     def test(self) -> Judge | None:
         """The run's own test set goes with its own validation set alone."""
         if self.options.test:
-            return self._from_files(self.options.test)
+            return self._judge(self._from_files(self.options.test))
         split = None if self.options.valid else own_corpus(self.run).test
-        return None if split is None else self._judge(split.source_text, split.references)
+        if split is None:
+            return None
+        return self._judge(self._sample(split.source_text, split.references))
 
     @cached_property
     def apart(self) -> tuple[Judge, Judge]:
@@ -146,18 +143,29 @@ class HeadAnalysis:
 
     @cached_property
     def _spreads(self) -> Mapping[str, Spread]:
-        return spreads(self.run.model, self.valid.sample)
+        return spreads(self.run.model, self._all_valid)
 
     @property
     def _tokenizers(self) -> tuple[Tokenizer, Tokenizer]:
         return self.run.source_tokenizer, self.run.target_tokenizer
 
-    def _from_files(self, files: Files) -> Judge:
+    @cached_property
+    def _all_valid(self) -> Sample:
+        if self.options.valid:
+            return self._from_files(self.options.valid)
+        corpus = own_corpus(self.run)
+        if corpus.synthetic:
+            self.notes.append("The corpus is synthetic, so this says nothing about real text.")
+        return self._sample(corpus.valid.source_text, corpus.valid.references)
+
+    def _from_files(self, files: Files) -> Sample:
         words = [files] if isinstance(files, str | Path) else files
         text = text_for(self.run, [str(word) for word in words])
         self.notes += text.warnings
-        return self._judge(text.sources, text.references)
+        return self._sample(text.sources, text.references)
 
-    def _judge(self, sources: Sequence[str], references: Sequence[str]) -> Judge:
-        sample = Sample(sources, references, self._tokenizers, self.run.model.output_weight.device)
-        return Judge(self.run.model, sample.at_most(self.options.limit), self.decoding)
+    def _sample(self, sources: Sequence[str], references: Sequence[str]) -> Sample:
+        return Sample(sources, references, self._tokenizers, self.run.model.output_weight.device)
+
+    def _judge(self, whole: Sample) -> Judge:
+        return Judge(self.run.model, whole.at_most(self.options.limit), self.decoding)

@@ -16,8 +16,6 @@ FEWEST_TO_CORRELATE = 4
 
 
 class Importance(NamedTuple):
-    """In the order in which heads are compared."""
-
     normalised: float
     raw: float
 

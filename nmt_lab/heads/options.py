@@ -15,10 +15,13 @@ Files = str | Path | Sequence[str | Path]
 @dataclass(frozen=True, kw_only=True)
 class Options:
     weights: str = "last"
-    beam: int | None = None
+    beam: int | None = 1
+    """None is the run's own."""
     tolerance: float = 1.0
     draws: int = 5
-    limit: int | None = None
+    normalised: bool = False
+    limit: int | None = 500
+    """The most pairs of each set behind a loss or a BLEU. None is all."""
     valid: Files = ()
     test: Files = ()
     device: str = "auto"

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from multirun_designs.errors import UserError
 from multirun_designs.files import write_json
 from nmt_lab.decoding.scoring import Scorer
@@ -14,6 +16,7 @@ from nmt_lab.decoding.translate import translate
 from nmt_lab.heads.analysis import HeadAnalysis
 from nmt_lab.heads.judging import Judge
 from nmt_lab.heads.names import Head
+from nmt_lab.heads.pruning import at_random, heads_in
 from nmt_lab.heads.surgery import heads_of, masked, without
 from nmt_lab.inference.loader import WEIGHTS
 from nmt_lab.inference.stored import is_study
@@ -34,11 +37,18 @@ def require_free(folder: Path) -> None:
         raise UserError(f"{folder} would pass for a run of its study. Choose another with --out.")
 
 
-def write_pruned(heads: HeadAnalysis, removed: Sequence[Head], folder: Path) -> dict[str, Any]:
-    """Returns what `metrics.json` says under `pruning`. The folder appears whole or not at all."""
+def write_pruned(
+    heads: HeadAnalysis, removed: Sequence[Head], scope: str, folder: Path
+) -> dict[str, Any]:
+    """Returns what `metrics.json` says under `pruning`. The folder appears whole or not at all.
+
+    For comparison, as many heads of `scope` are removed at random.
+    """
     require_free(folder)
     smaller = without(heads.run.model, removed)
-    report = _compared(heads, removed, smaller)
+    report, scorer = _compared(heads, removed, smaller), heads.apart[1]
+    orders = at_random(heads_in(scorer, scope), heads.options.draws)
+    report["test_bleu_at_random"] = [scorer.bleu(order[: len(removed)]) for order in orders]
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", f".{folder.name}.", folder.parent) as scratch:
         (staged := Path(scratch, "run")).mkdir()
@@ -121,9 +131,12 @@ def _compared(heads: HeadAnalysis, removed: Sequence[Head], smaller: Transformer
 
 
 def _timed(model: Transformer, judge: Judge) -> tuple[list[list[int]], float]:
-    started = time.perf_counter()
+    # One thread's own time is the same on an idle machine, and fairer on a busy one.
+    alone = judge.sample.device.type == "cpu" and torch.get_num_threads() == 1
+    clock = time.process_time if alone else time.perf_counter
+    started = clock()
     found = translate(model, judge.sample.source_ids, judge.decoding)
-    return [each.tokens for each in found], time.perf_counter() - started
+    return [each.tokens for each in found], clock() - started
 
 
 def _parameters(model: Transformer) -> int:

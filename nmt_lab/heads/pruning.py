@@ -14,13 +14,16 @@ import pandas as pd
 from nmt_lab.heads.causes import importance
 from nmt_lab.heads.judging import Judge
 from nmt_lab.heads.names import ALL, KINDS, Head
+from nmt_lab.heads.options import Options
 from nmt_lab.heads.surgery import heads_of, without
 
 IMPORTANCE, RANDOM = "importance", "random"
+RERANKINGS = 10
+"""Importance is measured anew each time a tenth of the model's heads has gone."""
 STEPS = 20
-"""Heads go one at a time, or a twentieth at a time if there are many."""
-POINTS = 8
-"""On a curve, after the whole model."""
+"""BLEU is tried after each head, or after each twentieth of them if there are many."""
+SHARES = (0, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
+"""The points of a curve, besides the chosen one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ class Pruning:
     orders: pd.DataFrame
     """The heads of each type in the order of importance."""
     limits: pd.DataFrame
-    """A row for each order: what can go on the first sample, and its cost on the second."""
+    """What can go on the first sample, and its cost on the second. At random, of all heads."""
     curves: pd.DataFrame
 
 
@@ -45,16 +48,25 @@ def heads_in(judge: Judge, scope: str) -> list[Head]:
     return [head for head in heads_of(judge.model) if scope in (ALL, head.kind)]
 
 
-def by_importance(judge: Judge, scope: str = ALL) -> Iterator[Head]:
-    """The least important first. A head's worth depends on the others, so each step asks anew."""
+def by_importance(judge: Judge, scope: str = ALL, *, normalised: bool = False) -> Iterator[Head]:
+    """The least important first. A head's worth depends on which others are left.
+
+    Normalising hides that one layer matters more than another, which with few heads a layer is
+    most of what there is to know. So the raw score is the default.
+    """
     left, removed = heads_in(judge, scope), list[Head]()
-    step = _step(len(left))
+    step = max(1, len(heads_of(judge.model)) // RERANKINGS)
     while left:
         if len(left) > 1:
             scores = importance(without(judge.model, removed), judge.sample)
-            left.sort(key=scores.__getitem__)
+            keys = {head: score if normalised else score[::-1] for head, score in scores.items()}
+            left.sort(key=keys.__getitem__)
         yield from left[:step]
         removed, left = removed + left[:step], left[step:]
+
+
+def at_random(heads: list[Head], draws: int) -> list[list[Head]]:
+    return [random.Random(f"{heads[0]} {n}").sample(heads, len(heads)) for n in range(draws)]
 
 
 def limit(judge: Judge, order: Iterable[Head], size: int, tolerance: float) -> Limit:
@@ -62,7 +74,7 @@ def limit(judge: Judge, order: Iterable[Head], size: int, tolerance: float) -> L
     if judge.bleu() <= tolerance:  # It could not fall so far, whatever was removed.
         return Limit([], math.nan)
     rest, removed, before = iter(order), list[Head](), 0.0
-    while more := list(islice(rest, _step(size))):
+    while more := list(islice(rest, max(1, size // STEPS))):
         fall = judge.bleu() - judge.bleu(removed + more)
         if fall >= tolerance:
             further = len(more) * (tolerance - before) / (fall - before)
@@ -71,25 +83,19 @@ def limit(judge: Judge, order: Iterable[Head], size: int, tolerance: float) -> L
     return Limit(removed, 1.0)
 
 
-def pruning(chooser: Judge, scorer: Judge, *, tolerance: float, draws: int) -> Pruning:
+def pruning(chooser: Judge, scorer: Judge, options: Options) -> Pruning:
     orders, limits, curves = [], [], []
     for scope in (ALL, *KINDS):
         if not (heads := heads_in(chooser, scope)):
             continue
-        size, best = len(heads), list(by_importance(chooser, scope))
+        size, best = len(heads), list(by_importance(chooser, scope, normalised=options.normalised))
         orders += [{"type": scope, "step": n, "head": str(head)} for n, head in enumerate(best, 1)]
-        shuffled = [random.Random(f"{scope} {n}").sample(heads, size) for n in range(draws)]
-        counts = {round(size * point / POINTS) for point in range(POINTS + 1)}
-        for draw, order in enumerate([best, *shuffled]):
+        counts = {round(size * share) for share in SHARES}
+        for draw, order in enumerate([best, *at_random(heads, options.draws)]):
             row = {"type": scope, "order": RANDOM if draw else IMPORTANCE, "draw": draw or None}
-            found = limit(chooser, order, size, tolerance)
-            limits.append(
-                row
-                | _removed(len(found.removed), size)
-                | {"prunable_share": found.share}
-                | {"valid_bleu_change": chooser.bleu(found.removed) - chooser.bleu()}
-                | {f"test_{k}": v for k, v in scorer.bleu_change(found.removed).items()}
-            )
+            if scope == ALL or not draw:
+                found = limit(chooser, order, size, options.tolerance)
+                limits.append(row | _scored(found, size, chooser, scorer))
             if not draw:  # Chance is shown at this very point too.
                 counts.add(len(found.removed))
             for count in sorted(counts):
@@ -100,9 +106,14 @@ def pruning(chooser: Judge, scorer: Judge, *, tolerance: float, draws: int) -> P
     return Pruning(pd.DataFrame(orders), *tables)
 
 
+def _scored(found: Limit, size: int, chooser: Judge, scorer: Judge) -> dict[str, float]:
+    return (
+        _removed(len(found.removed), size)
+        | {"prunable_share": found.share}
+        | {"valid_bleu_change": chooser.bleu(found.removed) - chooser.bleu()}
+        | {f"test_{name}": value for name, value in scorer.bleu_change(found.removed).items()}
+    )
+
+
 def _removed(count: int, size: int) -> dict[str, float]:
     return {"removed": count, "of": size, "share": count / size}
-
-
-def _step(size: int) -> int:
-    return max(1, size // STEPS)

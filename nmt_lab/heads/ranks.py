@@ -118,7 +118,7 @@ def cuts(judge: Judge, fitted: Mapping[str, Spread]) -> pd.DataFrame:
         for scope in (ALL, *KINDS):
             kinds = KINDS if scope == ALL else [scope]
             size = max((site.size(side) for site in every if site.kind in kinds), default=0)
-            tried = {1, 2, *(size * eighths // 8 for eighths in (1, 2, 3, 4, 6, 8))}
+            tried = {1, *(size * sixteenths // 16 for sixteenths in (1, 2, 4, 8, 12, 16))}
             for rank in sorted(rank for rank in tried if 0 < rank <= size):
                 model = cut(judge.model, fitted, side, rank, kinds) if rank < size else judge.model
                 row = {"cut": side, "type": scope, "rank": rank, "of": size}

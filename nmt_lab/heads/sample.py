@@ -12,7 +12,7 @@ from nmt_lab.data.tokenizer import Tokenizer
 from nmt_lab.padding import by_length
 from nmt_lab.training.batches import Batch, make_batch
 
-BATCH_TOKENS = {"cpu": 1024, "cuda": 4096}
+BATCH_TOKENS = {"cpu": 512, "cuda": 4096}
 
 
 class Sample:
@@ -43,8 +43,11 @@ class Sample:
 
     @cached_property
     def rows(self) -> list[np.ndarray]:
-        """The pairs in each batch."""
-        return by_length(self._split.lengths + 1, BATCH_TOKENS[self.device.type])
+        """The pairs in each batch. Within one length, those whose sides differ alike are close."""
+        split = self._split
+        order = np.argsort(split.target.lengths - split.source.lengths, kind="stable")
+        batches = by_length(split.lengths[order] + 1, BATCH_TOKENS[self.device.type])
+        return [order[rows] for rows in batches]
 
     @cached_property
     def batches(self) -> list[Batch]:

@@ -92,7 +92,7 @@ def twin(model: Transformer) -> Transformer:
 def set_weight(attention: Attention, projection: str, weight: Tensor) -> None:
     linear = attention.get_submodule(projection)
     assert isinstance(linear, nn.Linear)
-    linear.weight = nn.Parameter(weight.contiguous())
+    linear.weight = nn.Parameter(weight.contiguous(), requires_grad=False)
     linear.out_features, linear.in_features = weight.shape
 
 

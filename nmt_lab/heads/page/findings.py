@@ -56,16 +56,19 @@ def _causes(heads: HeadAnalysis) -> Iterator[Statement]:
     detail = f"The loss changes by {loss} and BLEU by {bleu}."
     if heads.valid.bleu() > tolerance:
         small = ((table["bleu_low"] > -tolerance) & (table["bleu_high"] < tolerance)).sum()
+        within = f"interval lies within ±{tolerance:g} BLEU"
         detail += (
-            f" For {small} of {len(table)} heads, the interval lies within ±{tolerance:g} BLEU."
+            f" {small} of {len(table)} heads are negligible, each alone: their {within}."
+            if small
+            else f" No head is shown to be negligible, since no head's {within}."
         )
     yield Statement(f"Switching off {top['head']} raises the loss most.", detail)
     normalised, raw = heads.agreement.iloc[:2].itertuples()
     if not math.isnan(normalised.with_loss_rise + raw.with_loss_rise):
         yield Statement(
-            f"Importance has a rank correlation of {number(normalised.with_loss_rise, 2)} with "
-            "the rise in loss.",
-            f"Before it is normalised by layer, {number(raw.with_loss_rise, 2)}.",
+            f"Raw importance has a rank correlation of {number(raw.with_loss_rise, 2)} with the "
+            "rise in loss.",
+            f"Normalised by layer, it has {number(normalised.with_loss_rise, 2)}.",
         )
 
 
@@ -119,10 +122,12 @@ def _roles(heads: HeadAnalysis) -> Iterator[Statement]:
             top = marked.sort_values(name).iloc[-1]
             others = f", and {len(marked) - 1} more" if len(marked) > 1 else ""
             said.append(f"{target} ({top['head']} with {top[name]:.0%}{others})")
-    detail = (
-        f"Heads with over half of their attention, and twice an even share, on {listing(said)}."
-    )
-    yield Statement(f"The mean entropy is {table['entropy'].mean():.2f} nats.", detail * bool(said))
+    detail = f"Even attention would have {table['type'].map(even['entropy']).mean():.2f}."
+    if said:
+        detail += (
+            f" Over half of a head's attention, and twice an even share, goes to {listing(said)}."
+        )
+    yield Statement(f"The mean entropy is {table['entropy'].mean():.2f} nats.", detail)
 
 
 _TELLERS: dict[str, Callable[[HeadAnalysis], Iterator[Statement]]] = {

@@ -111,6 +111,7 @@ def pruning(curves: pd.DataFrame, limits: pd.DataFrame, scope: str) -> Figure:
     (mean,) = panel.plot(shares, drawn.mean(), color=canvas.QUIET, ls="--")
     panel.set(title=f"{TITLES[scope]} ({best['of'].iloc[0]})", ylim=(0, None))
     panel.set(xlabel="Share of these heads removed", ylabel="Test BLEU")
+    panel.set_xticks(np.linspace(0, 1, 5))
     panel.xaxis.set_major_formatter(PercentFormatter(1, 0))
     panel.grid(axis="y", alpha=0.6)
     canvas.legend(figure, [line, (band, mean), stop], ["by importance", "at random", "chosen"])
@@ -153,7 +154,7 @@ def _a_row_a_head(panel: Axes, rows: pd.DataFrame, *, labelled: bool = True) -> 
 
 def _look(scope: str) -> dict[str, str]:
     return (
-        {"color": canvas.INK, "marker": "D"} if scope == ALL else canvas.look([*KINDS].index(scope))
+        {"color": canvas.INK, "marker": "^"} if scope == ALL else canvas.look([*KINDS].index(scope))
     )
 
 

@@ -24,7 +24,7 @@ function addLabel(row, scope, token) {
   const cell = add(row, "th");
   cell.scope = scope;
   const label = add(cell, "span", token.trim() || "␣");
-  label.classList.toggle("joined", !/^( |<\/?s>$)/.test(token));
+  label.classList.toggle("joined", /^['’]?[\p{L}\p{N}]/u.test(token));
 }
 
 function showHead(head) {
@@ -35,7 +35,7 @@ function showHead(head) {
   }
   byId("name").textContent = `${kinds[head.kind].title}, layer ${head.layer}, head ${head.number}`;
   byId("facts").textContent = head.facts;
-  byId("axes").textContent = `${kinds[head.kind].axes} A dot joins a token to the one before.`;
+  byId("axes").textContent = `${kinds[head.kind].axes} A dot marks a piece that continues a word.`;
   const { rows, columns, weights } = mapOf(head);
   const table = byId("map");
   table.replaceChildren();

@@ -47,7 +47,6 @@ def write_page(
                 sections.append(section(heads))
         lead = _lead(heads) if sections else "Only the maps were asked for."
         found = Findings(lead, findings(heads, parts), [])
-        search = f"beam {heads.decoding.beam}" if heads.decoding.beam > 1 else "greedy search"
         about = [heads.run.config.pair, count(len(heads.heads), "head")]
         fill(
             Path(__file__).with_name(PAGE),
@@ -55,7 +54,7 @@ def write_page(
             Spec(factors=(), responses=(), notes=tuple(heads.notes)),
             sections,
             title=f"The heads of {heads.run.folder.resolve().name}",
-            subtitle=" · ".join([*about, f"{heads.options.weights} weights", search]),
+            subtitle=" · ".join([*about, f"{heads.options.weights} weights", _search(heads)]),
             findings=found,
             **viewer(sentences, facts(heads, parts)),
         )
@@ -69,13 +68,19 @@ def write_page(
     return found
 
 
+def _search(heads: HeadAnalysis) -> str:
+    return f"beam {heads.decoding.beam}" if heads.decoding.beam > 1 else "greedy search"
+
+
 def _lead(heads: HeadAnalysis) -> str:
-    valid = heads.valid
+    valid, search, own = heads.valid, _search(heads), heads.run.config.decoding.beam
+    if heads.decoding.beam != own:
+        search += f"; the run's own scores are at beam {own}"
     return (
         f"On {count(len(valid.sample), 'validation pair')}, the whole model has a loss of "
-        f"{valid.loss(valid.model)['loss']:.3f} and BLEU {valid.bleu():.2f}. Brackets hold 95% "
-        "intervals over sentences. All of this is about one trained model: another seed gives "
-        "other heads."
+        f"{valid.loss(valid.model)['loss']:.3f} and BLEU {valid.bleu():.2f} with {search}. "
+        "Brackets hold 95% intervals over sentences. All of this is about one trained model: "
+        "another seed gives other heads."
     )
 
 
@@ -100,7 +105,8 @@ def _causes(heads: HeadAnalysis) -> Section:
         [
             "Each head is switched off in turn. One that costs nothing alone may only have a "
             "stand-in. Importance is that of Michel, Levy and Neubig (2019): the mean absolute "
-            "gradient of a sentence's loss with respect to a gate on the head. Losses are in nats "
+            "gradient of a sentence's loss with respect to a gate on the head, raw or divided by "
+            "the l2 norm of its layer. Losses are in nats "
             f"a token, and BLEU is sacrebleu's {heads.valid.signature()}.",
             *captioned(heads, "ablation", "agreement"),
             Table("agreement", "Spearman's correlation of importance with harm", heads.agreement),
@@ -112,15 +118,16 @@ def _causes(heads: HeadAnalysis) -> Section:
 
 
 def _pruning(heads: HeadAnalysis) -> Section:
-    chooser, scorer = heads.apart
+    (chooser, scorer), score = heads.apart, "normalised" if heads.options.normalised else "raw"
     return Section(
         "Pruning",
         [
-            "The least important head goes, importance is measured again, and so on, with no "
+            f"The heads of least {score} importance go, it is measured again, and so on, with no "
             f"further training. The order comes from {len(chooser.sample):,} validation pairs, and "
             f"so does the place to stop: before BLEU first falls by {heads.options.tolerance:g}. "
             f"The curves are scored on {len(scorer.sample):,} test pairs. The command prune "
-            "writes the smaller model.",
+            "writes the smaller model. It judges with the run's own beam and on all pairs, so it "
+            "may stop elsewhere.",
             *captioned(heads, "pruning"),
             Table("prunable", "What can go, in each order", heads.prunable, True),
             Table("pruning order", "The order of importance", heads.found_pruning.orders, True),
