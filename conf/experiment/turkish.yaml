@@ -11,4 +11,6 @@ hydra:
 
 design: {replicates: 2}
 data: {max_train: 10000}
-scale: {epochs: 8}
+scale:
+  epochs: 8
+  lr: {muon: 0.014}

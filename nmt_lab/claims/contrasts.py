@@ -24,7 +24,7 @@ class Contrast:
 
     def __add__(self, other: "Contrast") -> "Contrast":
         fits = self.weights | other.weights
-        weights = {fit: self.weights.get(fit, 0) + other.weights.get(fit, 0) for fit in fits}
+        weights = {f: np.add(self.weights.get(f, 0), other.weights.get(f, 0)) for f in fits}
         aliased = tuple(dict.fromkeys(self.aliased + other.aliased))
         return Contrast(weights, aliased, self.lacking or other.lacking)
 

@@ -1,6 +1,7 @@
 """The report of saved tables, for which no run's folder is needed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from omegaconf import OmegaConf
@@ -31,7 +32,7 @@ def report_tables(
     def sections(analysis: Analysis) -> list[Section]:
         apart = (analyze(*splits), splits[0]) if design and splits else (analysis, table)
         return [
-            claims.section(found, spec),
+            replace(claims.section(found, spec), first=True),
             split.key_value_split(*apart),
             attention.key_and_value(analysis),
             learning.overfitting(analysis),
