@@ -32,16 +32,24 @@ time_to_bleu:
   recipes:
     ours:
       muon: &ours
-        steps: 800
+        steps: 650
         batch_tokens: 1024
+        model.init: quick
         optim: muon
-        optim.lr: 6e-3
-        optim.embed_lr_scale: 2.5
+        optim.iterations: 3
+        optim.lr: 8e-3
+        optim.embed_lr_scale: 1.0
         optim.momentum: 0.9
         optim.weight_decay: 0.05
         optim.warmup_share: 0.05
         optim.decay_share: 0.7
-      adam: {<<: *ours, steps: 1400, optim: adam, optim.lr: 3e-3, optim.warmup_share: 0.1}
+      adam:
+        <<: *ours
+        steps: 1150
+        optim: adam
+        optim.lr: 3e-3
+        optim.embed_lr_scale: 2.0
+        optim.warmup_share: 0.15
     eole:
       adam:
         steps: 1600

@@ -7,6 +7,7 @@ norm: pre  # or post
 dropout: ${scale.dropout}  # on each sub-layer's output
 embed_dropout: ${.dropout}  # on embeddings plus positions
 tie: output  # none; output shares the target embedding with the output layer; all adds the source
+init: plain  # or quick, with which short runs get further
 positions: sinusoidal  # or learned
 max_positions: ${train.seq_len}  # with a learned vector of their own; later ones share one more
 

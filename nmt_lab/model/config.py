@@ -27,6 +27,7 @@ class ModelConfig:
     dropout: Rate
     embed_dropout: Rate
     tie: Literal["none", "output", "all"]
+    init: Literal["plain", "quick"] = "plain"
     positions: Literal["sinusoidal", "learned"] = "sinusoidal"
     max_positions: Count = 256
     encoder_heads: Count | None = None

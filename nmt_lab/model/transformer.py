@@ -19,6 +19,8 @@ from nmt_lab.model.kernels import linear
 from nmt_lab.model.layers import DecoderLayer, EncoderLayer, LayerCache
 from nmt_lab.symbols import PAD
 
+QUICK_EMBEDDINGS = 0.3
+
 
 @dataclass
 class Cache:
@@ -62,6 +64,18 @@ class Transformer(nn.Module):
         if config.tie == "none":
             weight = torch.randn_like(self.output_weight) * config.tgt_embed**-0.5
             self.output_weight = nn.Parameter(weight)
+        if config.init == "quick":
+            self._start_quickly()
+
+    @torch.no_grad()
+    def _start_quickly(self) -> None:
+        """Smaller embeddings, whose random start is sooner overwritten, and a first guess that
+        is not the input: a tied output layer scores a token by its likeness to the one before,
+        until half of the last norm's gains are negative."""
+        for weight in {self.source_embedding.weight, self.target_embedding.weight}:
+            weight.mul_(QUICK_EMBEDDINGS)
+        norms = [m for m in (*self.decoder.modules(), self.decoder_norm) if type(m) is nn.LayerNorm]
+        norms[-1].weight[::2] = -1
 
     def encode(self, source: Tensor) -> Cache:
         """`source` is (B, S), padded on the right, with at least one token a row."""

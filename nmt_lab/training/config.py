@@ -46,6 +46,7 @@ class OptimConfig:
     warmup_share: Share
     decay_share: Share
     lr_width: Count | None = None
+    iterations: Literal[3, 5] = 5
 
 
 @settings

@@ -14,17 +14,23 @@ from nmt_lab.model.kernels.blas import PROCESSOR
 
 POLYNOMIAL = (3.4445, -4.7750, 2.0315)
 ITERATIONS = 5
+THREE_STEPS = ((7.6418, -21.4911, 15.4817), (3.211, -2.3859, 0.4908), (2.2207, -1.5858, 0.4041))
+"""Each is the odd quintic nearest to 1 on the range that the one before leaves. Together they take
+[0.02, 1.01] into [0.9, 1.1]."""
 CPU_HAS_BF16 = PROCESSOR.get("avx512_bf16", False)
 
 
-def orthogonalise(x: Tensor) -> Tensor:
+def orthogonalise(x: Tensor, iterations: int = ITERATIONS) -> Tensor:
     """Move the singular values of (N, rows ≤ columns, columns) near 1, by Newton–Schulz."""
-    a, b, c = POLYNOMIAL
+    fitted = iterations == len(THREE_STEPS)
     x = x / torch.linalg.vector_norm(x, dim=(1, 2), keepdim=True).clamp_min(1e-7)
     if CPU_HAS_BF16 if x.is_cpu else torch.cuda.is_bf16_supported(including_emulation=False):
         x = x.bfloat16()
-    for _ in range(ITERATIONS):
+    for step, (a, b, c) in enumerate(THREE_STEPS if fitted else [POLYNOMIAL] * iterations):
         gram = x @ x.mT
+        if fitted and step == 0:  # √‖XXᵀ‖ bounds the singular values more tightly than ‖X‖.
+            bound = torch.linalg.vector_norm(gram.float(), dim=(1, 2), keepdim=True).clamp_min(1e-7)
+            gram, x = gram.div_(bound), x.div_(bound.sqrt())
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x.float()
 
@@ -37,6 +43,7 @@ def muon(
     lr: float,
     momentum: float,
     weight_decay: float,
+    iterations: int = ITERATIONS,
 ) -> None:
     torch._foreach_lerp_(buffers, grads, 1 - momentum)
     directions = torch._foreach_lerp(grads, buffers, momentum)
@@ -48,7 +55,10 @@ def muon(
         by_shape[param.shape].append((param, direction))
     for (rows, columns), members in by_shape.items():
         stacked = torch.stack([direction for _, direction in members])
-        updates = orthogonalise(stacked.mT).mT if rows > columns else orthogonalise(stacked)
+        if rows > columns:
+            updates = orthogonalise(stacked.mT, iterations).mT
+        else:
+            updates = orthogonalise(stacked, iterations)
         torch._foreach_add_(
             [param for param, _ in members],
             updates.contiguous().unbind(),

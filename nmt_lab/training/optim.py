@@ -54,7 +54,8 @@ class Optimizer(torch.optim.Optimizer):
             common = {"lr": group["lr"], "weight_decay": group["weight_decay"]}
             if group["muon"]:
                 buffers = self._state(params, "momentum")
-                muon(params, grads, buffers, momentum=self._config.momentum, **common)
+                momentum, iterations = self._config.momentum, self._config.iterations
+                muon(params, grads, buffers, momentum=momentum, iterations=iterations, **common)
                 continue
             adamw(
                 params,

@@ -158,3 +158,18 @@ def test_dropout_acts_in_training_alone(build, sentences, key):
     with model.evaluating():
         assert torch.equal(model(*batch), model(*batch))
     assert model.training
+
+
+@pytest.mark.parametrize("norm", ["pre", "post"])
+@pytest.mark.parametrize("tie", ["output", "all"])
+@torch.no_grad()
+def test_a_quick_start_does_not_predict_its_own_input(build, sentences, norm, tie):
+    source, target = sentences([30] * 4, 500), sentences([30] * 4, 500)
+    echoes, sizes = {}, {}
+    for init in ("plain", "quick"):
+        model = build(500, src_embed=64, tgt_embed=64, norm=norm, tie=tie, init=init)
+        logits = model.logits(model(source, target))
+        own = logits.gather(2, target[:, :, None]).mean()
+        echoes[init], sizes[init] = own / logits.std(), model.source_embedding.weight.std()
+    assert echoes["plain"] > 2 and abs(echoes["quick"]) < 0.5
+    assert sizes["quick"] / sizes["plain"] == pytest.approx(0.3, rel=0.05)

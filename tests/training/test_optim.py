@@ -64,3 +64,29 @@ def test_updates_equal_torchs_optimisers(configure, monkeypatch, name, native_bf
         assert_close(ours.state_dict(), theirs.state_dict())
     for a, b, c in zip(ours.parameters(), theirs.parameters(), start.parameters(), strict=True):
         assert (a - b).norm() < 0.05 * (b - c).norm()  # torch orthogonalises in bf16
+
+
+@pytest.mark.parametrize("native_bf16", [False, True])
+@pytest.mark.parametrize("shape", [(24, 24), (16, 64), (1, 8)])
+def test_three_steps_come_near_the_exact_orthogonal_factor(monkeypatch, native_bf16, shape):
+    monkeypatch.setattr(muon, "CPU_HAS_BF16", native_bf16)
+    torch.manual_seed(0)
+    u, _, v = torch.linalg.svd(torch.randn(4, *shape), full_matrices=False)
+    sizes = torch.tensor([1e-4, 1, 1e4, 0])[:, None, None]
+    found = muon.orthogonalise(sizes * (u * torch.logspace(0, -1.5, shape[0])) @ v, 3)
+    errors = torch.linalg.matrix_norm(found - u @ v, 2)[:3]
+    assert errors.max() < (0.3 if native_bf16 else 0.105)
+    assert not found[3].any()
+
+
+def test_the_number_of_steps_reaches_muon(configure):
+    moved = []
+    for iterations in (3, 5):
+        config = configure("optim=muon", f"optim.iterations={iterations}")
+        torch.manual_seed(0)
+        model = Transformer(config.model, 20, 20)
+        for p in model.parameters():
+            p.grad = torch.randn_like(p)
+        Optimizer(model, config.optim).step()
+        moved.append(model.encoder[0].feed_forward.expand.weight)
+    assert not torch.equal(*moved)
