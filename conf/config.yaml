@@ -8,10 +8,10 @@ defaults:
   - value_dim: high
   - heads: high
   - seq_len: high
+  - model: default
   - trainer: default
   - logger: wandb
   - data: demo
-  - model: default
   - design: none
   - study: default
   - hydra: default

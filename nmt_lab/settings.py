@@ -5,7 +5,7 @@ too: the value that behaves as runs did without it. Stored configs that lack the
 value, and at that value it is no part of a run's identity, so old runs keep their seeds.
 """
 
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import MISSING, asdict, fields, is_dataclass
 from typing import Annotated, Any, TypeVar, cast, dataclass_transform
 
 from pydantic import ConfigDict, Field
@@ -37,3 +37,14 @@ def stated(node: Any) -> dict[str, Any]:
         elif is_dataclass(value):
             values[field.name] = stated(value)
     return values
+
+
+def added_defaults(node: Any, prefix: str = "") -> dict[str, Any]:
+    """By dotted key, the value that each added field has in the runs that lack it."""
+    found: dict[str, Any] = {}
+    for field in fields(node):
+        if is_dataclass(field.type):
+            found |= added_defaults(field.type, f"{prefix}{field.name}.")
+        elif field.default is not MISSING:
+            found[prefix + field.name] = field.default
+    return found

@@ -18,7 +18,7 @@ test_size: 1000
 max_train: null  # a seeded sample of exactly this many training pairs
 
 vocab_size: ${scale.vocab_size}  # BPE tokens a side, or in all when joint
-joint_vocab: false
+joint_vocab: ${oc.select:scale.joint_vocab,false}  # true with model=base, big and mini
 vocab_sample: 200000  # BPE is learned from at most this many training pairs
 
 read:

@@ -16,10 +16,8 @@ scale:
   layers: 6
   feed_forward: 2048
   dropout: 0.1
+  joint_vocab: true
 
 model:
   norm: post
   tie: all
-
-data:
-  joint_vocab: true

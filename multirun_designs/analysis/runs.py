@@ -76,7 +76,9 @@ class Runs:
             if len(rows):
                 fits[group] = self.fit(*self._independent(rows, y[rows], response))
             elif group:
-                self.notes.add(f"{group} has no finished run.", response)
+                finished = (self.usable & (self.labels == group)).any()
+                lack = "finished runs, but none with a value" if finished else "no finished run"
+                self.notes.add(f"{group} has {lack}.", response)
         return fits
 
     def fit(self, rows: np.ndarray, y: np.ndarray) -> Fit:

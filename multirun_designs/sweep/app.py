@@ -54,6 +54,8 @@ class App:
     """Config keys that every row shows, by column. A factor of that name has that value."""
     follows: Mapping[str, str] = {}
     """Settings that differ from one level of a column to the next."""
+    implied: Mapping[str, Any] = {}
+    """Config keys that the app has gained, each with its value in the runs made before."""
     responses: tuple[Response, ...] = ()
     costs: tuple[str, ...] = ()
     preload: tuple[str, ...] = ()

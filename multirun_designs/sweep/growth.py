@@ -120,7 +120,8 @@ def _merged(old: Manifest | None, new: Manifest, records: list[Record]) -> Manif
         notes=tuple(dict.fromkeys(old.spec.notes + new.spec.notes)),
     )
     order = [*groups, *filter(None, [replicate]), *factors]
-    return replace(new, spec=spec, keys={name: keys[name] for name in order})
+    ordered = {name: keys[name] for name in order}
+    return replace(new, spec=spec, keys=ordered, implied=old.implied | new.implied)
 
 
 def _factors(

@@ -50,6 +50,7 @@ def manifest_for(
         keys=plan.keys,
         folds=plan.layout.folds,
         shown=tuple(app.columns.values()),
+        implied={key: app.implied[key] for key in plan.keys.values() if key in app.implied},
     )
 
 

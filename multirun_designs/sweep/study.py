@@ -42,6 +42,8 @@ class Manifest:
     folds: tuple[Fold, ...] = ()
     shown: tuple[str, ...] = ()
     """The config keys that have a column whether they are varied or not."""
+    implied: dict[str, Any] = field(default_factory=dict)
+    """Those of `keys` that older runs lack, each with its value in them."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ class Study:
         key = self.manifest.keys[name]
         if name == self.manifest.spec.replicate and key not in record.values:
             return 1
-        return as_level(record.values.get(key))
+        return as_level(record.values.get(key, self.manifest.implied.get(key)))
 
     def _position(self, record: Record) -> list[tuple[float, str]]:
         spec = self.manifest.spec

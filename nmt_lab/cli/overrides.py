@@ -35,6 +35,8 @@ def as_typed(word: str) -> str:
         element = FACTORS[key][0]
     elif key.startswith(("scale.", "levels.")):
         element = key  # nothing would read a new key there
+    elif key == "experiment":
+        element = key  # Hydra's manual writes +experiment, for apps that lack the group
     if FILES.fullmatch(key):
         value = _files(key, value)
     elif FOLDERS.fullmatch(key) or TEXTS.fullmatch(key):

@@ -20,10 +20,11 @@ from multirun_designs.sweep.slots import Needs
 from multirun_designs.sweep.slurm.settings import SlurmSettings
 from multirun_designs.sweep.spelling import flatten, literal
 from multirun_designs.sweep.study import Study
+from nmt_lab.compose import CONF
 from nmt_lab.config import RunConfig, parse, result_settings
 from nmt_lab.data.prepare import check
 from nmt_lab.heads import responses as heads
-from nmt_lab.settings import stated
+from nmt_lab.settings import added_defaults, stated
 from nmt_lab.study import corpora, task
 from nmt_lab.study.caveats import caveats, refuse_idle_epochs
 from nmt_lab.study.cost import cost
@@ -50,6 +51,7 @@ RESULT_CODE = ("data/**/*.py", "decoding/*.py", "model/**/*.py", "training/*.py"
 class Translation(App):
     columns = {"pair": "pair", "seed": "seed"} | {name: key for name, (key, _) in FACTORS.items()}
     follows = dict.fromkeys(DIGESTS, "pair")
+    implied = added_defaults(RunConfig)
     responses: tuple[Response, ...] = (
         Response(name="chrf", label="chrF"),
         Response(name="bleu", label="BLEU"),
@@ -159,6 +161,8 @@ class Translation(App):
 
     def study_name(self, job: str, choices: Mapping[str, Any], factors: Sequence[str]) -> str:
         chosen = [choices.get(group) for group in ("experiment", "data", "scale")]
+        if not (CONF / "experiment" / f"{chosen[0]}.yaml").exists():
+            del chosen[0]  # A user's own has studies from before the name held experiments.
         others = [] if set(factors) == set(FACTORS) else factors or ["no-factors"]
         if (design := choices.get("design")) in LISTS:
             chosen, others = list(dict.fromkeys([design, *chosen])), []

@@ -262,7 +262,9 @@ def awkward():
     yield "no run is spare", table[:2], spec
     yield "every run has the same value", table.assign(y=1.0), spec
     yield "What cannot be estimated", table.drop(index=[2, 7]), spec
-    yield "de has no finished run", two.assign(y=two["y"].mask(two["pair"] == "de")), grouped
+    german = two["pair"] == "de"
+    yield "de has no finished run", two.assign(status=np.where(german, "failed", "done")), grouped
+    yield "de has finished runs, but none with", two.assign(y=two["y"].mask(german)), grouped
     yield "† Partly aliased", *study(lambda x: 3 * x.A, plackett_burman(11), seeds=1)
     yield "its lead may be luck", *list_of_runs(1)
 

@@ -96,6 +96,19 @@ def test_each_kind_of_study_has_its_own_folder(words, plan, capsys):
     assert plan in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("word", ["+experiment=mine", "experiment=mine", "data=mine"])
+def test_a_users_own_config_sets_the_model_and_keeps_its_folder(word, capsys):
+    for group, base in (("experiment", ""), ("data", "demo@data, ")):
+        (folder := Path("myconf", group)).mkdir(parents=True)
+        text = f"# @package _global_\ndefaults: [{base}_self_]\nmodel: {{norm: post}}\n"
+        (folder / "mine.yaml").write_text(text)
+    assert main([word, "--config-dir=myconf", "--cfg=job"]) == 0
+    assert "norm: post" in capsys.readouterr().out
+    assert main([word, "design=frac16", "dry_run=true", "--config-dir=myconf"]) == 0
+    data = "mine" if word == "data=mine" else "demo"
+    assert f"studies/{data}-laptop: 16 runs" in capsys.readouterr().out
+
+
 def test_a_setting_that_every_listed_run_replaces_gets_a_warning(capsys):
     assert main(["design=kv_budget", "key_dim=16", "heads=2", "seed=1,2", "dry_run=true"]) == 0
     printed = capsys.readouterr()

@@ -67,6 +67,14 @@ def test_settings_added_since_leave_a_runs_identity_alone():
     assert result_settings(stored_config(DONE)) | settled == identity
 
 
+@pytest.mark.parametrize("factor", ["model.positions=sinusoidal,learned", "train.average=1,2"])
+def test_it_grows_along_a_setting_added_since(factor, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    words = Study.open(shutil.copytree(STUDY, tmp_path / "format1")).spec.arguments
+    assert main(["-m", *words, "optim.momentum=0.95", factor, "dry_run=true"]) == 0
+    assert "6 runs: 2 done, 4 left." in capsys.readouterr().out
+
+
 def test_a_checkpoint_restores_training():
     checkpoint = checkpoints.Checkpoints(STOPPED).latest()
     model, *_ = opened(STOPPED, checkpoint["weights"])
