@@ -73,6 +73,8 @@ def _sentences(typed: list[str], file: str | None) -> list[tuple[str, str | None
     from nmt_lab.inference.stream import line_groups
 
     lines, problem = list(typed), "--sentence is empty."
+    if any("\ud800" <= char <= "\udfff" for text in typed for char in text):
+        raise UserError("--sentence is not UTF-8 text. Set your terminal to UTF-8.")
     if file:
         if not (path := Path(file).expanduser()).exists() or path.is_dir():
             raise UserError(f"There is no file {path}. For one sentence, use --sentence.")

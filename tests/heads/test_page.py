@@ -90,6 +90,7 @@ def test_maps_alone_take_a_file_and_need_no_corpus(run, tmp_path, content):
     ("words", "message"),
     [
         (["--sentence", " "], "is empty"),
+        (["--sentence", "k\udcf6pek"], "not UTF-8"),
         (["--sentence", "cat " * 200], "at most 128"),
         (["--sentences", "nowhere.txt"], "no file nowhere.txt"),
         (["--sentence", "cat.", "--only", "roles"], "Add maps"),

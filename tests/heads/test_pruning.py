@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -109,6 +110,18 @@ def test_a_pruned_run_is_a_smaller_run_that_every_command_takes(run, tmp_path, c
     assert [*formats, checkpoints.load(small / "last.pt")["format"]] == [2, 2, 2]
     with pytest.raises(UserError, match="holds another run"):
         train(stored_config(small), small)
+
+
+def test_the_original_recipes_model_is_pruned_too(trained, tmp_path, capsys):
+    config = stored_config(trained)
+    model = replace(config.model, tie="all", norm="post", positions="learned")
+    data, budget = replace(config.data, joint_vocab=True), replace(config.train, steps=2)
+    train(replace(config, model=model, data=data, train=budget), tmp_path)
+    report = printed(capsys, "prune", tmp_path, "--share", "0.5", "--draws", "1", "--limit", "9")
+    assert report["same_as_masked"] == 9
+    small = HeadAnalysis(report["run"])
+    assert sum(each.numel() for each in small.run.model.parameters()) == report["pruned"]["params"]
+    assert len(small.heads) == 3 and "bleu" not in small.run.metrics["results"]
 
 
 def test_prune_removes_what_the_page_says_can_go(run, capsys):

@@ -72,4 +72,6 @@ def test_one_setting_measures_finished_runs_and_new_ones(tmp_path, capsys):
     stored.unlink()
     assert main(["heads", str(study)]) == 0
     assert "1 of 1" in capsys.readouterr().out
-    assert json.loads(stored.read_text())["values"] == pytest.approx(values, rel=1e-4)
+    again = json.loads(stored.read_text())["values"]
+    assert again.pop("prunable_share") is values.pop("prunable_share") is None  # BLEU is under 1.
+    assert again == pytest.approx(values, rel=1e-4)

@@ -90,6 +90,8 @@ def _pruning(heads: HeadAnalysis) -> Iterator[Statement]:
     alike = curves[(curves["order"] != IMPORTANCE) & (curves["removed"] == best.removed)]
     mean, low, high = alike["test_bleu_change"].agg(["mean", "min", "max"])
     cost = change(best.test_bleu_low, best.test_bleu_high, best.test_bleu_change)
+    if best.test_bleu_high < -heads.options.tolerance:
+        cost += ": more than that, so validation was too hopeful"
     yield Statement(
         f"{best.removed} of {best.of} heads ({best.share:.0%}) can go for under {tolerance} on "
         "validation.",

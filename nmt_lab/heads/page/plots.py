@@ -1,5 +1,7 @@
 """The figures, each from one of the tables. Draw them inside `canvas.styled()`."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -103,7 +105,7 @@ def pruning(curves: pd.DataFrame, limits: pd.DataFrame, scope: str) -> Figure:
     curves, limits = (table[table["type"] == scope] for table in (curves, limits))
     best, chosen = (table[table["order"] == IMPORTANCE] for table in (curves, limits))
     (line,) = panel.plot(best["share"], best["test_bleu"], **_look(scope), ms=3.5, zorder=3)
-    ring = {"ls": "", "marker": "o", "ms": 10, "mfc": "none", "color": canvas.INK}
+    ring: dict[str, Any] = {"ls": "", "marker": "o", "ms": 10, "mfc": "none", "color": canvas.INK}
     (stop,) = panel.plot(chosen["share"], chosen["test_bleu"], **ring, clip_on=False)
     drawn = curves[curves["order"] != IMPORTANCE].groupby("share")["test_bleu"]
     shares = drawn.mean().index
@@ -152,7 +154,7 @@ def _a_row_a_head(panel: Axes, rows: pd.DataFrame, *, labelled: bool = True) -> 
         canvas.row_labels(panel, list(rows["head"]))
 
 
-def _look(scope: str) -> dict[str, str]:
+def _look(scope: str) -> dict[str, Any]:
     return (
         {"color": canvas.INK, "marker": "^"} if scope == ALL else canvas.look([*KINDS].index(scope))
     )
