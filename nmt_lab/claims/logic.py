@@ -37,7 +37,9 @@ class Evidence:
     margin: float
     reading: Reading
     why: str = ""
-    """What it is aliased with, or what it lacks."""
+    """What it lacks."""
+    chains: tuple[str, ...] = ()
+    """What it is aliased with."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Gain:
             reading = "not measured"
             why = self.contrast.lacking or "the runs give no estimate of noise"
         elif self.contrast.aliased and not trusting:
-            reading, why = "aliased", "; ".join(self.contrast.aliased)
+            reading = "aliased"
         evidence = Evidence(
             contrast=self.name,
             response=self.response,
@@ -97,6 +99,7 @@ class Gain:
             margin=self.margin,
             reading=reading,
             why=why,
+            chains=self.contrast.aliased if reading == "aliased" else (),
         )
         return Outcome(VERDICTS.get(reading, "undecided"), (evidence,), evidence, value / se)
 

@@ -27,6 +27,7 @@ class Judged:
 class Verdicts:
     condition: str
     """The levels of the columns, other than the pair, that cross the design."""
+    pairs: tuple[str, ...]
     judged: list[Judged]
     """A claim's parts follow it."""
     separation: list[Evidence]
@@ -55,7 +56,8 @@ def verdicts(table: pd.DataFrame, spec: Spec, splits: Runs | None = None) -> lis
         rules, rates = Rules((rows, spec), splits), Rates(spec.alpha, spec.alpha)
         judged = [each for claim in rules.claims() for each in _judged(claim, rates)]
         condition = setting_text(dict(zip(others, levels, strict=True)))
-        found.append(Verdicts(condition, judged, _separation(rows, spec, rates)))
+        separation = _separation(rows, spec, rates)
+        found.append(Verdicts(condition, rules.measured.pairs, judged, separation))
     return found
 
 

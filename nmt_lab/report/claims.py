@@ -15,12 +15,14 @@ from multirun_designs.spec import Spec
 from nmt_lab.claims.logic import Evidence
 from nmt_lab.claims.rules import ACCURACY_MARGIN, SURVIVAL
 from nmt_lab.claims.verdicts import Judged, Verdicts
+from nmt_lab.study.corpora import SYNTHETIC
 
 TITLE = "The five claims"
 SOURCE = (
     "The claims are those of “Assessing the role of key and value dimensionality in multi-head "
     "attention mechanisms”. A verdict holds for this study's pairs, levels and budget."
 )
+ONE_PAIR = f"{TITLE} are about several pairs. The report says what this one can show."
 WORDS = {"undecided": "undecided at this precision"}
 _MEANING = {
     "real but small": ", which is real but under the margin",
@@ -31,7 +33,7 @@ _MEANING = {
 def section(found: Sequence[Verdicts], spec: Spec) -> Section:
     if not found:
         return Section(TITLE, [])
-    blocks: list[Block] = [f"{SOURCE} {_rules(spec)}"]
+    blocks: list[Block] = [f"{SOURCE}{_synthetic(spec)} {_rules(spec)}"]
     for each in found:
         blocks += [f"With {each.condition}:"] * bool(each.condition)
         blocks += [str(_statement(judged)) for judged in each.judged]
@@ -48,7 +50,7 @@ def section(found: Sequence[Verdicts], spec: Spec) -> Section:
         _condition(each)
         | {"Claim": j.claim.number}
         | _columns(row)
-        | {"Reading": row.reading, "Because of": row.why}
+        | {"Reading": row.reading, "Because of": row.why or "; ".join(row.chains)}
         for each in found
         for j in each.judged
         for row in j.outcome.evidence
@@ -70,12 +72,18 @@ def section(found: Sequence[Verdicts], spec: Spec) -> Section:
 
 
 def summary(found: Sequence[Verdicts], spec: Spec) -> str:
+    if found and all(len(each.pairs) < 2 for each in found):
+        return ONE_PAIR
     parts = []
     for each in found:
         where = f", with {each.condition}" * bool(each.condition)
-        lead = f"{TITLE}{where}. {_rules(spec)} tables/claims.csv has each rule."
+        lead = f"{TITLE}{where}.{_synthetic(spec)} {_rules(spec)} tables/claims.csv has each rule."
         parts.append(told(Findings(lead, [_statement(j) for j in each.judged], [])))
     return printable("\n\n".join(parts))
+
+
+def _synthetic(spec: Spec) -> str:
+    return f" {SYNTHETIC}" * (SYNTHETIC in spec.notes)
 
 
 def _rules(spec: Spec) -> str:
@@ -99,8 +107,11 @@ def _statement(judged: Judged) -> Statement:
     if outcome.verdict == "undecided":
         causes = dict.fromkeys(r.why for r in outcome.evidence if r.reading == "not measured")
         said += [f"It cannot be settled, as {listing(list(causes))}."] * bool(causes)
-        if chains := dict.fromkeys(r.why for r in outcome.evidence if r.reading == "aliased"):
-            said.append(f"It rests on the chain {'; '.join(chains)}, which a fold-over separates.")
+        chains = dict.fromkeys(chain for row in outcome.evidence for chain in row.chains)
+        if whole := [chain for chain in chains if "partly aliased" not in chain]:
+            said.append(f"It rests on the chain {'; '.join(whole)}, which a fold-over separates.")
+        if partial := [chain for chain in chains if chain not in whole]:
+            said.append(f"It needs more runs for {'; '.join(partial)}.")
     return Statement(head, " ".join(filter(None, [*said, _conditional(judged)])))
 
 

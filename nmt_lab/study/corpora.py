@@ -18,6 +18,7 @@ from nmt_lab.training.config import TrainConfig
 TEXT = "training text"
 SCORED = "validation and test text"
 """Where a factor moves the corpus's digest, these two still tell that the files have changed."""
+SYNTHETIC = "The corpus is synthetic, so these results say nothing about real text."
 
 
 def key(config: RunConfig) -> str:
@@ -53,7 +54,7 @@ def texts(corpus: Corpus) -> dict[str, str]:
 
 def notes(configs: Sequence[RunConfig], opened: Mapping[str, Corpus]) -> tuple[str, ...]:
     synthetic = any(corpus.synthetic for corpus in opened.values())
-    said = ["The corpus is synthetic, so these results say nothing about real text."] * synthetic
+    said = [SYNTHETIC] * synthetic
     if len({config.train.seq_len for config in configs}) > 1 and configs[0].train.steps is None:
         said.append("The budget is epochs, so a shorter seq_len also means fewer updates.")
     budgets = {(opened[key(config)], config.train) for config in configs}

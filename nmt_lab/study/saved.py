@@ -6,7 +6,7 @@ d_k + d_v another. Their fingerprints must show the same corpus and the same oth
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import pandas as pd
@@ -17,12 +17,14 @@ from multirun_designs.sweep.fingerprint import CODE, COLUMN, part_name, read_fin
 from multirun_designs.sweep.study import BLOCK, MIXED_CODE
 from multirun_designs.tables.grid import Grid, fold, read_grid
 from nmt_lab.claims.rules import KEY, VALUE, Runs
+from nmt_lab.config import RunConfig
 from nmt_lab.study.app import DIGESTS, FACTORS, Translation
 from nmt_lab.study.corpora import TEXT
 
 SIX = list(FACTORS)
 IDENTITY = ["pair", "seed", *SIX]
 NUMBERS = [*(r.name for r in Translation.responses), "params", "train_pairs", "steps", "seconds"]
+NODES = {"scale", "experiment", *(field.name for field in fields(RunConfig))} - {*IDENTITY}
 OF_THE_CORPUS = {part_name(key) for key in DIGESTS}
 
 
@@ -31,6 +33,8 @@ class Saved:
     path: Path
     table: pd.DataFrame
     """Indexed by line."""
+    varied: tuple[str, ...]
+    """Its columns for other settings, where they change."""
 
     @property
     def is_split(self) -> bool:
@@ -73,9 +77,9 @@ def _read(path: Path, primary: str) -> Saved:
         raise UserError(f"{grid.path} has no finished run with a value for {primary}.")
     if grid.skipped:
         table["note"] += f" Lines of {grid.path.name} that hold remarks or totals are left out."
-    return Saved(
-        grid.path, table[["run", "status", *IDENTITY, BLOCK, *NUMBERS, "cause", "note", COLUMN]]
-    )
+    kept = ["run", "status", *IDENTITY, BLOCK, *NUMBERS, "cause", "note", COLUMN]
+    others = (name for name in grid.cells if fold(name).partition(".")[0] in NODES)
+    return Saved(grid.path, table[kept], tuple(n for n in others if grid.cells[n].nunique() > 1))
 
 
 def _numbers(grid: Grid, name: str) -> pd.Series:
@@ -130,12 +134,13 @@ def _differing(one: dict[str, str], other: dict[str, str]) -> list[str]:
 
 
 def _refuse_other_factors(each: Saved) -> None:
-    """Without fingerprints, only repeated rows can show that something else was varied."""
+    """Without fingerprints, only other columns and repeated rows can show what else was varied."""
     runs = each.table.drop_duplicates([*IDENTITY, "run"])
-    if runs.duplicated(IDENTITY).any():
+    if each.varied or runs.duplicated(IDENTITY).any():
+        names = f" ({', '.join(each.varied)})" * bool(each.varied)
         raise UserError(
-            f"{each.path} varies more than the pair, the seed and the six factors. Report on its "
-            "study's folder, or use multirun-designs analyze."
+            f"{each.path} varies more than the pair, the seed and the six factors{names}. Report "
+            "on its study's folder, or use multirun-designs analyze."
         )
 
 
@@ -146,8 +151,10 @@ def _stacked(saved: list[Saved], spec: Spec) -> Runs:
             shown = "; ".join(f"{low} to {high} in {path}" for path, (low, high) in spans.items())
             raise UserError(f"The tables have different levels of {name}: {shown}.")
     table = pd.concat([each.table for each in saved], ignore_index=True)
-    # A run that is in no block shares that of its setting, as in a study that grows.
-    table[BLOCK] = table.groupby(SIX)[BLOCK].transform("min").fillna(1).astype(int)
+    # A corner takes the first block of its setting. Centre runs are in every block, and stay.
+    centre = (table[SIX].gt(table[SIX].min()) & table[SIX].lt(table[SIX].max())).any(axis=1)
+    first = table.groupby(SIX)[BLOCK].transform("min")
+    table[BLOCK] = table[BLOCK].where(centre, first).fillna(1).astype(int)
     table = table.sort_values("status", key=lambda s: s != "done", kind="stable")
     done = table[table["status"] == "done"]
     if (done.groupby(IDENTITY)[spec.responses[0].name].nunique() > 1).any():

@@ -104,6 +104,14 @@ def test_centre_runs_leave_two_levels(saved):
     assert join(saved(table), SPEC)[0][1].factors == SPEC.factors
 
 
+def test_centre_runs_stay_in_their_blocks(saved):
+    middle = {factor.name: sum(factor.levels) // 2 for factor in SPEC.factors}
+    first = pd.concat([FIRST, FIRST.head(1).assign(**middle)])
+    fold = pd.concat([FOLD, FOLD.head(1).assign(**middle, seed=1001)])
+    table = join(saved(first, fold), SPEC)[0][0]
+    assert table[table["heads"] == 3].set_index("seed")["block"].to_dict() == {1: 1, 1001: 2}
+
+
 @pytest.mark.parametrize(
     ("second", "cause"),
     [
@@ -129,6 +137,14 @@ def test_one_table_needs_no_fingerprint_unless_more_was_varied(saved):
     assert len(join(saved(plain), SPEC)[0][0]) == 96
     with pytest.raises(UserError, match="varies more than"):
         join(saved(pd.concat([plain, plain.assign(run=plain["run"] + "b")])), SPEC)
+
+
+@pytest.mark.parametrize(("name", "levels"), [("optim.lr", (1, 2)), ("Optim", ("adam", "muon"))])
+def test_a_seventh_factor_of_a_fraction_is_not_dropped(saved, name, levels):
+    plain = FIRST.drop(columns="fingerprint")
+    assert join(saved(plain.assign(**{name: levels[0]})), SPEC)[0]
+    with pytest.raises(UserError, match=rf"six factors \({name}\)"):
+        join(saved(plain.assign(**{name: levels * 48})), SPEC)
 
 
 def test_a_study_keeps_its_own_report(saved, capsys):

@@ -13,6 +13,7 @@ from multirun_designs.spec import Factor, Response
 from nmt_lab.claims.rules import SURVIVAL
 from nmt_lab.claims.verdicts import verdicts
 from nmt_lab.report import claims
+from nmt_lab.study.corpora import SYNTHETIC
 
 
 def chrf(truth):
@@ -149,6 +150,31 @@ def test_one_pair_can_refute_but_not_show():
     true, false = (said(simulate(WORLDS[w], 0, pairs=PAIRS[:1])) for w in ("true", "false"))
     assert [true[number] for number in "1245"] == ["undecided"] * 4
     assert [false[number] for number in "1245"] == ["contradicted"] * 2 + ["undecided"] * 2
+
+
+def test_one_pair_has_its_verdicts_on_the_page_alone():
+    table, spec = simulate(WORLDS["false"], 0, pairs=PAIRS[:1])
+    found = verdicts(table, spec)
+    assert claims.summary(found, spec) == claims.ONE_PAIR
+    assert "in every pair: CONTRADICTED." in claims.section(found, spec).blocks[1]
+
+
+def test_verdicts_on_synthetic_text_say_so():
+    table, real = simulate(WORLDS["false"], 0)
+    found = verdicts(table, real)
+    for spec in (real, replace(real, notes=(SYNTHETIC,))):
+        for text in (claims.summary(found, spec), claims.section(found, spec).blocks[0]):
+            assert (SYNTHETIC in " ".join(text.split())) == bool(spec.notes)
+
+
+def test_failed_runs_are_not_blamed_on_the_fraction():
+    table, spec = simulate(WORLDS["true"], 0, seeds=1, folded=False)
+    table = table.assign(status=table["status"].mask(table.index.isin([3, 5, 6]), "failed"))
+    blocks = claims.section(verdicts(table, spec), spec).blocks
+    second, third = (next(b for b in blocks if b.startswith(n)) for n in ("2.", "3b."))
+    assert "It needs more runs for src_embed (partly aliased" in second
+    assert "fold-over" not in second
+    assert third.count("tgt_embed × seq_len = key_dim × value_dim") == 1
 
 
 def test_a_pair_without_results_is_not_passed_over():
