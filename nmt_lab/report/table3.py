@@ -54,11 +54,12 @@ def beside_published(analysis: Analysis, table: pd.DataFrame) -> Section:
     names = {"row": "Row", "change": "Change"}
     names |= {"original": "In the paper"} if _other_size(base) else {}
     for name, rows in scores.items():
-        columns = names | {"runs": "Runs", "effect": "Difference", "published": "Published"}
+        columns = names | {"runs": "Runs", "effect": "Difference"}
         caption = f"Each row minus base in validation {SCORES[name]}"
         if rows["low"].notna().any():
             columns |= {"sim_low": "Low", "sim_high": "High", "verdict": "Verdict"}
             caption += f", with {level} that hold all at once"
+        columns["published"] = "Published"  # Last, or the interval would seem to be theirs.
         blocks.append(Table(f"table 3 {name}", caption, listings.headed(analysis, rows, columns)))
     caption = "Each row minus base, in millions of parameters"
     columns = names | {"params": "Parameters", "effect": "Difference", "published": "Published"}

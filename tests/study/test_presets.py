@@ -133,6 +133,7 @@ def test_each_row_stands_beside_its_published_difference(planned, command):
     section = table3.beside_published(*analysed(planned(command), twice_the_published))
     bleu, perplexity = (tables(section)[f"table 3 {name}"] for name in ("bleu", "valid_ppl"))
     assert bleu["Published"][[0, 4, 6, 18]].tolist() == [-0.9, -0.7, -2.1, 0.6]
+    assert list(bleu)[-5:] == ["Difference", "Low", "High", "Verdict", "Published"]
     for rows in (bleu[:-1], perplexity):
         assert (rows["Low"] < 2 * rows["Published"]).all()
         assert (rows["High"] > 2 * rows["Published"]).all()
