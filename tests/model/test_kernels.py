@@ -23,11 +23,15 @@ def assert_same(found, expected, inputs, tolerance=1e-4):
     assert_close(*gradients, atol=tolerance, rtol=tolerance)
 
 
-@pytest.fixture(params=["torch", "openblas"])
+@pytest.fixture(params=["torch", "openblas", "onednn"])
 def library(request, monkeypatch):
     monkeypatch.setattr(blas, "FASTER", request.param == "openblas")
     monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
-    monkeypatch.setattr(importlib.import_module("nmt_lab.model.kernels.linear"), "LARGE", 1)
+    module = importlib.import_module("nmt_lab.model.kernels.linear")
+    monkeypatch.setattr(module, "LARGE", 1)
+    monkeypatch.setattr(module, "ONEDNN", request.param == "onednn")
+    if module.ONEDNN and not torch.backends.mkldnn.is_available():
+        pytest.skip("this torch has no oneDNN")
     if blas.FASTER and not blas.suits(torch.ones(1), torch.ones(1)):
         pytest.skip("this numpy has no OpenBLAS")
 
@@ -55,6 +59,46 @@ def test_attention_on_heads_that_lie_side_by_side(library, shape):
     q, k, v = (x.transpose(1, 2) for x in inputs)
     found, expected = by_products(q, k, v, None), (q @ k.mT / shape[3] ** 0.5).softmax(-1) @ v
     assert_same(found.transpose(1, 2).flatten(2), expected.transpose(1, 2).flatten(2), inputs)
+
+
+def projected(x, weight):
+    heads = linear(x, weight)
+    return by_products(heads, heads, heads, None).square().sum()
+
+
+def plainly_projected(x, weight):
+    heads = x @ weight.T
+    return ((heads @ heads.mT / len(weight) ** 0.5).softmax(-1) @ heads).square().sum()
+
+
+def test_second_derivatives(library):
+    inputs = leaves((2, 2, 5, 3), (4, 3))
+    found, expected = (
+        sum(g.sum() for g in torch.autograd.grad(f(*inputs), inputs, create_graph=True))
+        for f in (projected, plainly_projected)
+    )
+    assert_same(found, expected, inputs, 1e-3)
+
+
+def test_the_loss_refuses_a_second_derivative(sentences):
+    states, weight = leaves((1, 4, 8), (20, 8))
+    found = smoothed_loss(states, weight, sentences([3]), 0.0)
+    with pytest.raises(NotImplementedError, match="cross_entropy"):
+        torch.autograd.grad(found, weight, create_graph=True)
+
+
+def test_function_transforms(library):
+    inputs = torch.randn(3, 2, 2, 5, 3), torch.randn(4, 3)
+    found, expected = (
+        torch.func.vmap(torch.func.grad(f, 1), (0, None))(*inputs)
+        for f in (projected, plainly_projected)
+    )
+    assert_close(found, expected, atol=1e-3, rtol=1e-3)
+
+
+def test_keys_shared_by_a_batch(library):
+    q, k, v = leaves((3, 2, 5, 4), (1, 2, 6, 4), (1, 2, 6, 4))
+    assert_same(by_products(q, k, v, None), (q @ k.mT / 2).softmax(-1) @ v, (q, k, v))
 
 
 def test_a_sum_sends_back_a_gradient_without_strides(library):

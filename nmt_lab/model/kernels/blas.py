@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
+from torch.func import debug_unwrap
 
 PROCESSOR: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
 FASTER = torch.backends.cpu.get_cpu_capability() == "AVX512" and "AMD" in PROCESSOR.get(
@@ -19,16 +20,20 @@ FASTER = torch.backends.cpu.get_cpu_capability() == "AVX512" and "AMD" in PROCES
 )
 
 
-def suits(a: Tensor, b: Tensor) -> bool:
+def plain(a: Tensor, b: Tensor) -> bool:
+    """Whether both are fp32 on the CPU, outside the compiler, autocast and `torch.func`."""
     return (
-        FASTER
-        and a.is_cpu
+        a.is_cpu
         and a.dtype == b.dtype == torch.float32
         and not torch.compiler.is_compiling()
         and not torch.is_autocast_enabled("cpu")
-        and torch.get_num_threads() == 1
-        and _has_one_thread()
+        and debug_unwrap(a) is a
+        and debug_unwrap(b) is b
     )
+
+
+def suits(a: Tensor, b: Tensor) -> bool:
+    return FASTER and plain(a, b) and torch.get_num_threads() == 1 and _has_one_thread()
 
 
 @cache
@@ -61,6 +66,8 @@ class _PerHead(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
         a, b = ctx.saved_tensors
+        if torch.is_grad_enabled():  # for a second derivative
+            return grad @ b.mT, a.mT @ grad, None
         return (
             multiply(grad, b.mT, torch.empty_like(a)),
             multiply(a.mT, grad, torch.empty_like(b)),
@@ -70,6 +77,6 @@ class _PerHead(torch.autograd.Function):
 
 def per_head(a: Tensor, b: Tensor, *, by_position: bool = False) -> Tensor:
     """(B, H, T, n) times (B, H, n, d). `by_position` lays the result out as (B, T, H, d)."""
-    if suits(a, b):
+    if suits(a, b) and a.shape[:2] == b.shape[:2]:
         return _PerHead.apply(a, b, by_position)
     return a @ b

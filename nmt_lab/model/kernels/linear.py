@@ -1,5 +1,10 @@
-"""Linear layers: `torch.nn.functional.linear`, or OpenBLAS for large products where it suits."""
+"""Linear layers. On AMD processors, large products avoid torch's default library.
 
+A process of one thread takes OpenBLAS (see `blas`). With more it takes oneDNN, which is part of
+torch but spends 2 ms on each new shape. All else is `torch.nn.functional.linear`.
+"""
+
+import os
 from typing import Any
 
 import torch
@@ -9,26 +14,40 @@ from torch.nn import functional
 from nmt_lab.model.kernels import blas
 
 PROCESSOR = blas.PROCESSOR
+ONEDNN = blas.FASTER and torch.backends.mkldnn.is_available()
 LARGE = 10_000_000
 """Multiplications below which the way through numpy costs more than it saves."""
+ONEDNN_TIMES_LARGE = 50
+
+# oneDNN and torch's wrapper each keep the code for 1,024 shapes, which took 300 MB in a small run.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def _suits_blas(x: Tensor, weight: Tensor) -> bool:
     return blas.suits(x, weight) and x.numel() * len(weight) >= LARGE
 
 
+def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
+    return (
+        ONEDNN and blas.plain(x, weight) and x.numel() * len(weight) >= ONEDNN_TIMES_LARGE * LARGE
+    )
+
+
 def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x Wᵀ + b, where no gradient is needed."""
-    if not _suits_blas(x, weight):
-        return functional.linear(x, weight, bias)
-    out = x.new_empty(*x.shape[:-1], len(weight))
-    blas.multiply(x.reshape(-1, x.size(-1)), weight.T, out.view(-1, len(weight)))
-    return out if bias is None else out.add_(bias)
+    if _suits_blas(x, weight):
+        out = x.new_empty(*x.shape[:-1], len(weight))
+        blas.multiply(x.reshape(-1, x.size(-1)), weight.T, out.view(-1, len(weight)))
+        return out if bias is None else out.add_(bias)
+    if _suits_onednn(x, weight):
+        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+    return functional.linear(x, weight, bias)
 
 
 def weight_gradient(grad: Tensor, x: Tensor) -> Tensor:
-    """gradᵀ x, both with a row a token."""
-    return product(grad.T, x.T)
+    """gradᵀ x, both with a row a token. oneDNN would have to copy them."""
+    return blas.multiply(grad.T, x) if _suits_blas(grad, x.T) else grad.T @ x
 
 
 class _Product(torch.autograd.Function):
@@ -41,14 +60,16 @@ class _Product(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor | None, Tensor | None]:
         x, weight = ctx.saved_tensors
         rows = grad.flatten(0, -2)
-        weight_grad = weight_gradient(rows, x.flatten(0, -2)) if ctx.needs_input_grad[1] else None
         bias_grad = rows.sum(0) if ctx.needs_input_grad[2] else None
+        if torch.is_grad_enabled():  # for a second derivative
+            return grad @ weight, rows.T @ x.flatten(0, -2), bias_grad
+        weight_grad = weight_gradient(rows, x.flatten(0, -2)) if ctx.needs_input_grad[1] else None
         return product(grad, weight.T), weight_grad, bias_grad
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x Wᵀ + b"""
-    if _suits_blas(x, weight):
+    if _suits_blas(x, weight) or _suits_onednn(x, weight):
         return _Product.apply(x, weight, bias)
     return functional.linear(x, weight, bias)
 

@@ -66,5 +66,7 @@ class _Chunked(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        if torch.is_grad_enabled():
+            raise NotImplementedError("For second derivatives, use cross_entropy on the logits")
         states_grad, weight_grad = ctx.saved_tensors
         return grad * states_grad, grad * weight_grad, None, None
