@@ -94,6 +94,8 @@ class LineTranslator:
         return replace(self.run.config.decoding, **chosen | {"beam": beam})  # type: ignore[arg-type]
 
     def _cut(self, line: str, number: int, remarks: Remarks) -> list[list[int]]:
+        if not isinstance(line, str):
+            raise UserError(f"{remarks.unit} {number} is {line!r:.40}, not text.")
         text, tokenizer, most = one_line(line), self.run.source_tokenizer, self._search.max_tokens
         ids = ids_within(text, tokenizer, most)
         if ids is None:

@@ -125,6 +125,8 @@ def read_text(paths: Sequence[str | Path], pair: Pair, options: ReadConfig) -> P
 
 def save_text(text: ParallelText, folder: Path) -> None:
     """As two line-aligned files, which never take the place of other text."""
+    if folder.is_file():
+        raise UserError(f"{folder} is a file. Choose a folder to save in.")
     files = {folder / "source.txt": text.sources, folder / "reference.txt": text.references}
     for path, lines in files.items():
         if path.exists() and path.read_bytes() != _joined(lines).encode():

@@ -79,7 +79,8 @@ class Translation(App):
         except OmegaConfBaseException as error:
             raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
         run = parse(tree)
-        refuse_idle_epochs(run, OmegaConf.select(config, "hydra.overrides.task", default=()))
+        if str(OmegaConf.select(config, "scale.name")).startswith("original"):
+            refuse_idle_epochs(run, OmegaConf.select(config, "hydra.overrides.task", default=()))
         if run.eval.heads:
             self.responses = (*Translation.responses, *heads.RESPONSES)
             self._heads_device = "cpu" if run.trainer.accelerator == "cpu" else "auto"

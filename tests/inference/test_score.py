@@ -120,6 +120,7 @@ def test_mistakes_are_named(command, run, news):
         ([run, news, "--name", "x"], "are for a study"),
         ([run, news, "--pair", "fr-tr"], "translates en-tr"),
         ([run, news, "--save", "mine"], "holds other text"),
+        ([run, news, "--save", run / "last.pt"], "is a file. Choose a folder"),
         ([changed], "no longer the corpus"),
     ]:
         done = command("score", *words)

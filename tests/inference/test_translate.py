@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from multirun_designs.errors import UserError
 from nmt_lab import Translator
 from nmt_lab.data.tokenizer import Tokenizer
 from nmt_lab.inference.pieces import pieces
@@ -57,6 +58,11 @@ def test_one_line_out_for_each_line_in(command, run):
     assert "Line 15 and 1 more of 18: more than 1,024 tokens" in done.err
     assert command("translate", run) == (0, "", "")
     assert command("translate", run, stdin=b"\n\n").out == "\n\n"
+
+
+def test_a_missing_value_is_named(run):
+    with pytest.raises(UserError, match="Line 2 is nan, not text"):
+        Translator(run).translate(["The cat sleeps.", float("nan")])
 
 
 def test_pieces_are_short_and_lose_no_character(run):
