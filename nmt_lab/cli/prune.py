@@ -73,7 +73,9 @@ def _chosen(heads: "HeadAnalysis", arguments: argparse.Namespace) -> list[Head]:
     from nmt_lab.heads.pruning import by_importance, heads_in, limit
 
     if arguments.heads:
-        return named(heads.heads, " ".join(arguments.heads).replace(",", " ").split())
+        if not (names := " ".join(arguments.heads).replace(",", " ").split()):
+            raise UserError(f"--heads names no head. A name is like {heads.heads[0]}.")
+        return named(heads.heads, names)
     (chooser, _), scope, tolerance = heads.apart, arguments.type or ALL, heads.options.tolerance
     if not (size := len(heads_in(chooser, scope))):
         raise UserError(f"{arguments.run} has no {scope} heads left.")
@@ -104,10 +106,11 @@ def _told(report: dict[str, Any]) -> list[str]:
         rows.append([label, format(whole, style), format(pruned, style), change])
     (low, high), same = report["test_bleu_interval"], report["same_as_masked"]
     drawn = [bleu - report["whole"]["test_bleu"] for bleu in report["test_bleu_at_random"]]
+    spread = f"{min(drawn):+.2f} to {max(drawn):+.2f} in {len(drawn)} draws"
     text = (
         f"The change in test BLEU has a 95% interval of {low:+.2f} to {high:+.2f}. Removing as "
         f"many heads at random changes it by {sum(drawn) / len(drawn):+.2f} "
-        f"({min(drawn):+.2f} to {max(drawn):+.2f} in {len(drawn)} draws). Speed is the "
+        f"({spread if len(drawn) > 1 else 'one draw'}). Speed is the "
         f"best of three passes at beam {report['beam']}. {same:,} of {report['test_sentences']:,} "
         "translations equal those of the whole model with these heads masked."
     )

@@ -17,7 +17,7 @@ from nmt_lab.heads.maps import Maps, maps
 from nmt_lab.heads.names import Head, named
 from nmt_lab.heads.options import Files, Options
 from nmt_lab.heads.pruning import Pruning, pruning
-from nmt_lab.heads.ranks import Spread, cuts, ranks, spreads
+from nmt_lab.heads.ranks import TOKENS_A_DIMENSION, Spread, cuts, ranks, spreads
 from nmt_lab.heads.roles import Roles, roles
 from nmt_lab.heads.sample import Sample
 from nmt_lab.heads.surgery import heads_of
@@ -69,7 +69,14 @@ class HeadAnalysis:
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
-        return ranks(self.run.model, self._spreads)
+        table, sample = ranks(self.run.model, self._spreads), self._all_valid
+        tokens = len(sample) + min(sum(map(len, s)) for s in (sample.source_ids, sample.target_ids))
+        if tokens < TOKENS_A_DIMENSION * (size := table[["key_dim", "value_dim"]].max(axis=None)):
+            self.notes.append(
+                f"{tokens:,} validation tokens are few for heads of {size} dimensions, so the "
+                "ranks come out too low. Give more text with --valid."
+            )
+        return table
 
     @cached_property
     def cuts(self) -> pd.DataFrame:

@@ -33,6 +33,8 @@ TIMINGS = 3
 def require_free(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is there already. Delete it, or choose another with --out.")
+    if folder.resolve() == Path.cwd():
+        raise UserError("The run cannot take the current folder's place. Name a new one in --out.")
     if (above := folder.resolve().parent).name == "runs" and is_study(above.parent):
         raise UserError(f"{folder} would pass for a run of its study. Choose another with --out.")
 
@@ -45,6 +47,7 @@ def write_pruned(
     For comparison, as many heads of `scope` are removed at random.
     """
     require_free(folder)
+    folder = folder.resolve()
     smaller = without(heads.run.model, removed)
     report, scorer = _compared(heads, removed, smaller), heads.apart[1]
     orders = at_random(heads_in(scorer, scope), heads.options.draws)

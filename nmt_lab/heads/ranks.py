@@ -31,6 +31,8 @@ SIDES = ("key", "value")
 ROUNDING = 1e-6
 """Singular values below this share of the largest are fp32's noise."""
 KEPT = 0.99
+TOKENS_A_DIMENSION = 10
+"""Fewer tokens do not show every direction that a head uses."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -108,3 +108,13 @@ def test_a_reports_figures_are_not_written_over(trained, tmp_path, capsys):
     (tmp_path / "report.html").touch()
     assert main(["heads", str(trained), "--out", str(tmp_path)]) == 2
     assert "holds a report" in capsys.readouterr().err
+
+
+def test_a_page_without_maps_removes_only_an_earlier_pages_weights(trained, tmp_path):
+    (weights := tmp_path / "tables" / "attention.csv").parent.mkdir()
+    weights.write_text("mine")
+    words = ["heads", str(trained), "--out", str(tmp_path), "--limit", "2", "--only"]
+    assert main([*words, "ranks"]) == 0
+    assert weights.read_text() == "mine"
+    assert main([*words, "maps"]) == 0 and weights.exists()
+    assert main([*words, "ranks"]) == 0 and not weights.exists()

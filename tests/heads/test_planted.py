@@ -6,6 +6,7 @@ import sacrebleu
 import torch
 from torch.nn.functional import cross_entropy
 
+from nmt_lab import HeadAnalysis
 from nmt_lab.heads.causes import agreement, importance
 from nmt_lab.heads.names import KINDS
 from nmt_lab.heads.pruning import by_importance
@@ -148,3 +149,11 @@ def test_pairs_with_an_empty_side_are_measured(heads):
     )
     assert heads.roles[["entropy", "distance"]].notna().all(axis=None)
     assert heads.ranks.notna().all(axis=None)
+
+
+def test_ranks_from_too_little_text_carry_a_note(trained, tmp_path):
+    (tmp_path / "v.tsv").write_text("ant bee.\tANT BEE.\ncat.\tCAT.\n")
+    whole, few = HeadAnalysis(trained), HeadAnalysis(trained, valid=tmp_path / "v.tsv")
+    assert few.ranks["used_key_rank"].mean() < whole.ranks["used_key_rank"].mean()
+    assert not whole.notes
+    assert few.notes[0].startswith("7 validation tokens are few for heads of 12 dimensions")

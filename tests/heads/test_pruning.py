@@ -136,6 +136,7 @@ def test_prune_removes_what_the_page_says_can_go(run, capsys):
     ("words", "message"),
     [
         ("--heads cross.1.2", "no head cross.1.2"),
+        ("--heads ,", "names no head"),
         ("--share 25", "as in 0.25"),
         ("--share 0.01", "rounds to none"),
         ("--share 0.5 --tolerance 2", "Give one of them"),
@@ -151,3 +152,18 @@ def test_a_bad_request_is_told_and_writes_nothing(run, capsys, monkeypatch, word
     assert main(["prune", ".", *words.split()]) == 2
     assert message in capsys.readouterr().err
     assert sorted(run.iterdir()) == before
+
+
+def test_an_empty_folder_takes_the_run_unless_it_is_the_current_one(
+    trained, tmp_path, capsys, monkeypatch
+):
+    words = ["prune", str(trained), "--heads", "decoder.1.1", "--limit", "2", "--draws", "1"]
+    (empty := tmp_path / "empty").mkdir()
+    monkeypatch.chdir(empty)
+    assert main([*words, "--out", "."]) == 2
+    assert "current folder" in capsys.readouterr().err
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "link").symlink_to(empty)
+    assert main([*words, "--out", "link"]) == 0
+    assert "(one draw)" in " ".join(capsys.readouterr().out.split())
+    assert len(HeadAnalysis(empty).heads) == 5

@@ -39,6 +39,7 @@ def write_page(
     begin: Callable[[str], None],
 ) -> Findings:
     """`begin` is told of each part before its work starts."""
+    had_maps = (folder / PAGE).is_file() and b'id="maps"' in (folder / PAGE).read_bytes()
     with canvas.styled():
         sections = []
         for part, section in _SECTIONS.items():
@@ -63,7 +64,7 @@ def write_page(
         tables = {(n, maps.source): maps.table() for n, maps in enumerate(sentences, 1)}
         table = pd.concat(tables, names=["sentence", "source"]).reset_index(["sentence", "source"])
         write_csv(weights, with_notes(table, heads.notes))
-    else:
+    elif had_maps:  # Otherwise a file of that name is the user's.
         weights.unlink(missing_ok=True)
     return found
 
@@ -142,8 +143,9 @@ def _ranks(heads: HeadAnalysis) -> Section:
         [
             "An effective rank counts directions by their weight, on the validation activations. "
             "A key direction is used only if queries ask along it, and a value direction only if "
-            "the output reads it, so the used ranks are those of the products. A head that uses "
-            "far less than its size, and loses little by a cut, had room to spare.",
+            "the output reads it, so the used ranks are those of the products. Even untrained "
+            "weights fall short of the head's size, so the gap alone does not show room to spare: "
+            "a cut that costs little does.",
             *captioned(heads, "ranks", "cuts"),
             Table("ranks", "Each head's ranks; raw ones are of one side alone", heads.ranks, True),
             Table("cuts", "The test loss at each rank", heads.cuts, True),
