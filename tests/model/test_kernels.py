@@ -25,7 +25,8 @@ def assert_same(found, expected, inputs, tolerance=1e-4):
 
 @pytest.fixture(params=["torch", "openblas", "onednn"])
 def library(request, monkeypatch):
-    monkeypatch.setattr(blas, "FASTER", request.param == "openblas")
+    for flag in ("FASTER", "FASTER_WHEN_LARGE"):
+        monkeypatch.setattr(blas, flag, request.param == "openblas")
     monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
     module = importlib.import_module("nmt_lab.model.kernels.linear")
     monkeypatch.setattr(module, "LARGE", 1)

@@ -15,9 +15,9 @@ from torch import Tensor
 from torch.func import debug_unwrap
 
 PROCESSOR: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-FASTER = torch.backends.cpu.get_cpu_capability() == "AVX512" and "AMD" in PROCESSOR.get(
-    "cpu_name", ""
-)
+FASTER = "AMD" in PROCESSOR.get("cpu_name", "")
+FASTER_WHEN_LARGE = FASTER and torch.backends.cpu.get_cpu_capability() == "AVX512"
+"""With AVX2 alone, the libraries multiply large matrices equally fast."""
 
 
 def plain(a: Tensor, b: Tensor) -> bool:

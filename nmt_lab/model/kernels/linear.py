@@ -1,4 +1,4 @@
-"""Linear layers. On AMD processors, large products avoid torch's default library.
+"""Linear layers. On AMD processors with AVX-512, large products avoid torch's default library.
 
 A process of one thread takes OpenBLAS (see `blas`). With more it takes oneDNN, which is part of
 torch but spends 2 ms on each new shape. All else is `torch.nn.functional.linear`.
@@ -14,7 +14,7 @@ from torch.nn import functional
 from nmt_lab.model.kernels import blas
 
 PROCESSOR = blas.PROCESSOR
-ONEDNN = blas.FASTER and torch.backends.mkldnn.is_available()
+ONEDNN = blas.FASTER_WHEN_LARGE and torch.backends.mkldnn.is_available()
 LARGE = 10_000_000
 """Multiplications below which the way through numpy costs more than it saves."""
 ONEDNN_TIMES_LARGE = 50
@@ -25,7 +25,7 @@ os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def _suits_blas(x: Tensor, weight: Tensor) -> bool:
-    return blas.suits(x, weight) and x.numel() * len(weight) >= LARGE
+    return blas.FASTER_WHEN_LARGE and blas.suits(x, weight) and x.numel() * len(weight) >= LARGE
 
 
 def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
