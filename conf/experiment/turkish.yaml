@@ -10,7 +10,7 @@ hydra:
       pair: en-tr,fr-tr,de-tr
 
 design: {replicates: 2}
-data: {max_train: 10000}
+data: {max_train: 6000}
 scale:
   epochs: 8
   lr: {muon: 0.014}
