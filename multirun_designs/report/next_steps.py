@@ -1,7 +1,6 @@
 """The predicted best setting and the advice, each with a command that can be pasted in a shell."""
 
 import re
-import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,6 +10,7 @@ from multirun_designs.analysis import Advice, Analysis
 from multirun_designs.report.findings import Statement
 from multirun_designs.report.naming import among, response_label, rows_of, setting_text
 from multirun_designs.report.numbers import count, interval, listing, number, places
+from multirun_designs.shell import command_line
 from multirun_designs.spec import Spec
 
 _NUMBERED_ONLY = "replicate"
@@ -139,4 +139,4 @@ def _value(text: str) -> str:
 
 
 def _command(spec: Spec, arguments: Iterable[str]) -> str:
-    return shlex.join([*spec.program, *arguments]) if spec.program else ""
+    return command_line([*spec.program, *arguments]) if spec.program else ""

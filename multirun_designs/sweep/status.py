@@ -1,8 +1,8 @@
 """A study's state as text, from its folder alone."""
 
-import shlex
 from collections.abc import Callable
 
+from multirun_designs.shell import command_line
 from multirun_designs.sweep import lease
 from multirun_designs.sweep.outline import columns, tally
 from multirun_designs.sweep.progress import number
@@ -36,6 +36,6 @@ def status(study: Study, share_of: Callable[[Run], float]) -> str:
     elif any(row["status"] in ("pending", "failed") for row in rows):
         closing += [
             "To go on, repeat its last command:",
-            f"  {shlex.join([*spec.program, '-m', *spec.arguments])}",
+            f"  {command_line([*spec.program, '-m', *spec.arguments])}",
         ]
     return "\n".join([columns(lines), "", *map(printable, closing)])
