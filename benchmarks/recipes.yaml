@@ -52,13 +52,14 @@ time_to_bleu:
         optim.warmup_share: 0.15
     eole:
       adam:
-        steps: 1600
-        batch_tokens: 1024
-        optim: adam
-        learning_rate: 5e-3
+        steps: 1650
+        batch_tokens: 768
+        optim: adamw
+        weight_decay: 0.1
+        learning_rate: 4e-3
         adam_beta2: 0.98
         decay_method: cosine
-        warmup_steps: 160
+        warmup_steps: 450
         param_init_method: normal
         param_init: 0.05
         max_grad_norm: 1
