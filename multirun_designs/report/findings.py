@@ -173,7 +173,7 @@ def _across_groups(analysis: Analysis, row: Any, effects: pd.DataFrame) -> State
     average = _finding(analysis, row, "", f", averaged over every {noun}")
     alike = f"no two differ by more than {spec.margin or 0:g}"
     if row.scope == "universal":
-        scope = f"It is universal: each {noun} shows it, and {alike}."
+        scope = f"It is universal: tested for this effect alone, each {noun} shows it, and {alike}."
     elif differences["within_margin"].all():
         scope = f"Not every {noun} shows it on its own, though {alike}."
     else:

@@ -188,7 +188,7 @@ class Rules:
         if len(each) > 1:
             each[" on average"] = mean(list(each.values()))
         tests = [
-            self._gain(f"minus {SURVIVAL}{where}", contrast * -1)
+            self._gain(f"{SURVIVAL}{where}, with its sign reversed,", contrast * -1)
             if contrast.value < 0
             else self._gain(f"{SURVIVAL}{where}", contrast)
             for where, contrast in each.items()

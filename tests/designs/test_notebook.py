@@ -18,9 +18,10 @@ def test_the_notebook_runs_on_its_example_and_then_on_a_study(tmp_path, monkeypa
     for cell in again.cells:
         cell.id += "-again"
     notebook.cells += [name_it, *again.cells]
-    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": tmp_path}}).execute()
+    beside_it = {"metadata": {"path": NOTEBOOK.parent}}
+    NotebookClient(notebook, timeout=120, resources=beside_it).execute()
 
-    for cells, label in ((notebook.cells[:first], "A simulated example"), (again.cells, NOTE)):
+    for cells, label in ((notebook.cells[:first], "Tatoeba pairs"), (again.cells, NOTE)):
         outputs = [output for cell in cells for output in cell.get("outputs", [])]
         assert sum("image/png" in output.get("data", {}) for output in outputs) == 4
         conclusions = "".join(output.text for output in cells[-1].outputs)

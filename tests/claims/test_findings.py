@@ -1,0 +1,39 @@
+"""docs/findings.md says what the committed tables give."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from nmt_lab.cli.main import main
+
+ROOT = Path(__file__).parents[2]
+TABLES = [ROOT / "examples" / "turkish" / f"{name}.csv" for name in ("frac16", "fold", "splits")]
+PAGE = (ROOT / "docs" / "findings.md").read_text("utf-8")
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    out = tmp_path_factory.mktemp("joined")
+    assert main(["report", *map(str, TABLES), "--out", str(out)]) == 0
+    return out / "tables"
+
+
+def test_the_verdicts(tables):
+    stated = re.findall(r"^\| (\d\w?|Key × heads)\b[^|]+\| \*\*(\w+)\*\* \|", PAGE, re.MULTILINE)
+    computed = pd.read_csv(tables / "claims.csv")
+    assert [(claim.lower(), verdict) for claim, verdict in stated] == list(
+        zip(computed["Claim"], computed["Verdict"], strict=True)
+    )
+
+
+def test_the_main_effects_are_plain_differences_of_means(tables):
+    runs = pd.concat(map(pd.read_csv, TABLES[:2]))
+    joint = pd.read_csv(tables / "joint.csv", index_col=0).iloc[:, 0]
+    stated = re.findall(r"^\| `(\w+)`, (\d+) → (\d+) \| \**([+\d.]+)", PAGE, re.MULTILINE)
+    assert len(stated) == 6
+    for factor, low, high, effect in stated:
+        means = runs.groupby(factor)["chrf"].mean()
+        assert joint[factor] == pytest.approx(means[int(high)] - means[int(low)])
+        assert f"{joint[factor]:+.2f}" == effect
