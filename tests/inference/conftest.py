@@ -13,7 +13,7 @@ from nmt_lab.cli.main import main
 from nmt_lab.inference.stored import StoredRun
 from nmt_lab.inference.text import own_text, write_lines
 
-RELEASED = Path(__file__).parents[1] / "study" / "format1"
+RELEASED = Path(__file__).parents[1] / "released" / "77fb2d5"
 
 
 class Done(NamedTuple):

@@ -1,4 +1,4 @@
-"""`format1/` is a study that the first release made: two runs done, and one stopped midway.
+"""`77fb2d5/` is a study that the first release made: two runs done, and one stopped midway.
 
 Every later release must open it, so it is never made again.
 """
@@ -27,7 +27,7 @@ from nmt_lab.training.formats import read_json
 from nmt_lab.training.monitor import History
 from nmt_lab.training.optim import Optimizer
 
-STUDY = Path(__file__).parent / "format1"
+STUDY = Path(__file__).parent / "77fb2d5"
 DONE, _, STOPPED = sorted((STUDY / "runs").iterdir())
 
 

@@ -1,0 +1,83 @@
+"""`7a82a95/` holds what that release wrote. Every later one must open it, so it is never remade.
+
+`laptop` has two finished runs with further responses, one stopped midway and one not begun.
+`paper` trains on files that overlap its validation set, and has one run left. `pruned` is of
+format 2. `expected.json` has that release's translations, and the seeds and results with which it
+finished both studies.
+"""
+
+import csv
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import multirun_designs as md
+from nmt_lab import Translator
+from nmt_lab.cli.main import main
+
+STORED = Path(__file__).parent / "7a82a95"
+EXPECTED = json.loads((STORED / "expected.json").read_bytes())
+
+
+@pytest.fixture
+def copy(tmp_path, monkeypatch):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return {row["run"]: row for row in csv.DictReader(file)}
+
+
+@pytest.mark.parametrize("run", EXPECTED["translations"])
+def test_a_run_translates_as_it_did(run):
+    assert Translator(STORED / run).translate(EXPECTED["sources"]) == EXPECTED["translations"][run]
+
+
+@pytest.mark.parametrize("study", ["laptop", "paper"])
+def test_a_study_gives_its_table_again(study, copy):
+    assert main(["report", study]) == 0
+    now = table(copy / study / "results.csv")
+    for name, row in table(STORED / study / "results.csv").items():
+        assert {column: now[name][column] for column in row} == row
+
+
+def test_further_responses_are_kept():
+    rows, spec = md.load(STORED / "laptop")
+    assert {"extra_bleu", "extra_chrf", "rating"} <= {each.name for each in spec.responses}
+    assert rows["rating"].dropna().tolist() == [3.5, 4.0]
+    assert rows["extra_chrf"].dropna().tolist() == pytest.approx([4.5922967, 6.1167146])
+
+
+# Muon rounds to bf16 on some processors and not on others, which moves a tiny model's loss.
+@pytest.mark.parametrize(("study", "tolerance"), [("laptop", 0.1), ("paper", 1e-4)])
+def test_the_command_that_status_prints_finishes_a_study(study, tolerance, copy, capsys):
+    assert main(["status", study]) == 0
+    _, *words = shlex.split(capsys.readouterr().out.splitlines()[-1])
+    done = subprocess.run([sys.executable, *words], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+    rows = table(copy / study / "results.csv")
+    expected = {Path(k).name: run for k, run in EXPECTED["runs"].items() if k.startswith(study)}
+    assert rows.keys() == expected.keys()
+    for name, run in expected.items():
+        assert seed_of(copy / study / "runs" / name) == run["seed"]
+        for column in ("steps", "train_pairs", "params"):
+            assert int(rows[name][column]) == run[column]
+        assert float(rows[name]["valid_loss"]) == pytest.approx(run["valid_loss"], rel=tolerance)
+    for old in (STORED / study).glob("runs/*/last.pt"):
+        assert (copy / old.relative_to(STORED)).read_bytes() == old.read_bytes()
+
+
+def seed_of(folder):
+    from nmt_lab.training import checkpoints
+    from nmt_lab.training.run import run_seed
+
+    return run_seed(checkpoints.load(folder / "last.pt")["identity"])
