@@ -25,7 +25,7 @@ from typing import Any
 
 from benchmarks.drill import harm
 from benchmarks.drill.subject import Broken, Subject
-from multirun_designs.sweep.outline import columns
+from multirun_designs.console import text_table
 
 STUDY = ("design=frac16",)
 RUNS = 16
@@ -81,7 +81,7 @@ def kills(new: Callable[[], Subject], count: int, base: Undisturbed, chance: ran
         _require_same(subject.differences(base.outcome), f"{len(landed) - before} kills")
     for title, counts in zip(("Where", "How"), zip(*landed, strict=True), strict=False):
         rows = [[name, str(number)] for name, number in Counter(counts).most_common()]
-        print(f"{title} they landed\n{columns(rows, indent='  ')}")
+        print(f"{title} they landed\n{text_table(rows, indent='  ')}")
 
 
 def truncation(new: Callable[[], Subject], base: Undisturbed, chance: random.Random) -> None:

@@ -14,11 +14,11 @@ from sacrebleu.metrics import BLEU
 from sacremoses import MosesPunctNormalizer, MosesTokenizer
 
 from multirun_designs.errors import UserError
-from nmt_lab.cli import using
+from nmt_lab.cli import options
 from nmt_lab.data.languages import Pair
-from nmt_lab.decoding.scoring import Scorer
-from nmt_lab.inference.stored import StoredRun
-from nmt_lab.inference.text import read_text
+from nmt_lab.loading.text import read_text
+from nmt_lab.metrics import Scorer
+from nmt_lab.runs import StoredRun
 
 PAIR = Pair.parse("en-de")
 STEMS = {"valid": "val", "test": "test_2016_flickr"}
@@ -35,13 +35,13 @@ def main(argv: list[str] | None = None) -> None:
     add("run", metavar="RUN", help="a finished en-de run's folder")
     add("--corpus", type=Path, required=True, metavar="DIR", help="Multi30k's raw files")
     add("--split", choices=STEMS, default="valid", help="default: valid, on which one may tune")
-    using.add_search(parser)
+    options.add_search(parser)
     arguments = parser.parse_args(argv)
     run, stem = StoredRun.open(arguments.run), STEMS[arguments.split]
     if Pair.parse(run.config.pair) != PAIR:
         raise UserError(f"{run.folder} translates {run.config.pair}, not {PAIR}.")
-    options = replace(run.config.data.read, encoding="utf-8", columns=None)
-    text = read_text([arguments.corpus / stem], PAIR, options)
+    chosen = replace(run.config.data.read, encoding="utf-8", columns=None)
+    text = read_text([arguments.corpus / stem], PAIR, chosen)
     if ".tok." in text.description:
         raise UserError(f"{arguments.corpus} lacks the raw {stem}.en and {stem}.de.")
     references = tokenised(text.references)
@@ -51,15 +51,15 @@ def main(argv: list[str] | None = None) -> None:
 
     from nmt_lab.inference.lines import LineTranslator, Remarks
 
-    translator = LineTranslator(run.folder, using.search_of(arguments), arguments.device)
+    translator = LineTranslator(run.folder, options.search_of(arguments), arguments.device)
     translations = translator.best(text.sources, Remarks())
     bleu = BLEU(tokenize="none", smooth_method="none", force=True)
     published = bleu.corpus_score(tokenised(translations), [references])
-    scorer = Scorer(text.references)
+    scorer = Scorer(text.references, "de")
     plain, signatures = scorer.score(translations), scorer.signatures()
-    using.print_lines(
+    options.print_lines(
         f"{text.description}: {len(translations):,} sentences",
-        f"{run.folder}: {using.spoken(translator.settings)}",
+        f"{run.folder}: {options.spoken(translator.settings)}",
         f"Lower-cased and tokenised  {published.score:5.2f}  {published.format().split(' ', 3)[3]}",
         f"sacreBLEU                  {plain['bleu']:5.2f}  {signatures['bleu']}",
         f"chrF                       {plain['chrf']:5.2f}  {signatures['chrf']}",

@@ -21,10 +21,10 @@ from typing import Any
 import numpy as np
 
 from multirun_designs.design import fold_over, fraction
+from multirun_designs.safe_csv import write_csv
 from multirun_designs.spec import Factor, Response, Spec
-from multirun_designs.sweep.run import Record, Result, Run
-from multirun_designs.sweep.study import Manifest, Study
-from multirun_designs.tables.safe_csv import write_csv
+from multirun_designs.study.run import Record, Result, Run
+from multirun_designs.study.study import Manifest, Study
 
 LEVELS = {
     "src_embed": (48, 96),

@@ -18,8 +18,8 @@ import pandas as pd
 from benchmarks.report import LEVELS
 from multirun_designs.design import fold_over, fraction
 from multirun_designs.spec import Factor, Response, Spec
-from nmt_lab.claims.rules import SURVIVAL, Runs
-from nmt_lab.claims.verdicts import Judged, verdicts
+from nmt_lab.papers.claims.rules import SURVIVAL, Runs
+from nmt_lab.papers.claims.verdicts import Judged, verdicts
 
 PAIRS = ("en-tr", "fr-tr", "de-tr")
 NOISE = {"chrf": 0.5, "train_acc": 0.004, "valid_acc": 0.004}

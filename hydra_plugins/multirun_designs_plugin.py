@@ -14,7 +14,8 @@ from hydra.plugins.sweeper import Sweeper
 from hydra.types import HydraContext, TaskFunction
 from omegaconf import DictConfig
 
-from multirun_designs.sweep.settings import PoolSettings, SweepSettings
+from multirun_designs.launch.settings import PoolSettings
+from multirun_designs.sweep.settings import SweepSettings
 
 MODULE = "hydra_plugins.multirun_designs_plugin"
 
@@ -42,8 +43,8 @@ class PoolLauncher(Launcher):
     def setup(
         self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig
     ) -> None:
-        from multirun_designs.sweep.launcher import Pool
-        from multirun_designs.sweep.reading import pool_settings
+        from multirun_designs.launch.pool import Pool
+        from multirun_designs.sweep.config import pool_settings
 
         self._config = config
         self._pool = Pool(pool_settings(self._settings), hydra_context, task_function)

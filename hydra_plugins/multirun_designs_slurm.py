@@ -11,7 +11,7 @@ from hydra.types import HydraContext, TaskFunction
 from hydra_plugins.hydra_submitit_launcher import submitit_launcher
 from omegaconf import DictConfig
 
-from multirun_designs.sweep.slurm.settings import PRESETS
+from multirun_designs.launch.slurm.settings import PRESETS
 
 
 class SlurmLauncher(submitit_launcher.SlurmLauncher):
@@ -20,8 +20,8 @@ class SlurmLauncher(submitit_launcher.SlurmLauncher):
     def setup(
         self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig
     ) -> None:
-        from multirun_designs.sweep.slurm.script import Shape, for_runs
-        from multirun_designs.sweep.slurm.site import slurm_settings
+        from multirun_designs.launch.slurm.script import Shape, for_runs
+        from multirun_designs.launch.slurm.site import slurm_settings
 
         super().setup(hydra_context=hydra_context, task_function=task_function, config=config)
         settings = slurm_settings(config)

@@ -159,9 +159,9 @@ def _refuse_overwriting(arguments: argparse.Namespace) -> None:
 
 
 def _report(arguments: argparse.Namespace) -> None:
-    from multirun_designs.sweep.app import App
+    from multirun_designs.study.study import Study
+    from multirun_designs.sweep.application import App
     from multirun_designs.sweep.finish import finish
-    from multirun_designs.sweep.study import Study
 
     finish(Study.open(arguments.study), App())
 

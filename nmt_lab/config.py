@@ -1,22 +1,152 @@
-"""From Hydra's composed values, or a run's folder, to a checked `RunConfig`."""
+"""The typed settings of one run, parsed once. The files under `conf/` describe each field."""
 
+import math
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
 from multirun_designs.errors import UserError
-from nmt_lab.training.config import RunConfig, factor_values, result_settings
-from nmt_lab.training.formats import read_json
-
-__all__ = ["RunConfig", "factor_values", "parse", "result_settings", "stored_config"]
+from nmt_lab.data.config import DataConfig
+from nmt_lab.data.languages import Pair
+from nmt_lab.decoding.config import DecodingConfig
+from nmt_lab.model.config import ModelConfig
+from nmt_lab.settings import Count, Natural, NonNegative, Positive, Rate, Share, settings, stated
 
 NOT_OF_A_RUN = {"design", "study", "dry_run", "scale", "levels"}
 """Nodes that steer the sweep, or that other keys take their values from."""
 
-BESIDE_THE_SETTINGS = {"format", "corpus", "digest"}
-"""What else a run's config.json holds."""
+
+@settings
+class TrainConfig:
+    seq_len: Count
+    epochs: Count
+    steps: Count | None
+    batch_tokens: Count
+    label_smoothing: Rate
+    average: Count = 1
+    average_every: Count | None = None
+    patience: Count | None = None
+
+
+@settings
+class EvalConfig:
+    times: Count
+    best_by: Literal["chrf", "bleu", "valid_acc", "valid_loss"]
+    train_sample: Count
+    short_len: Count
+    samples: Natural
+    heads: bool = False
+
+
+@settings
+class OptimConfig:
+    name: Literal["adam", "muon"]
+    lr: Positive
+    embed_lr_scale: Positive
+    betas: tuple[Rate, Rate]
+    eps: Positive
+    momentum: Rate
+    weight_decay: NonNegative
+    clip: Positive | None
+    schedule: Literal["linear", "inverse_sqrt"]
+    warmup_steps: Natural | None
+    warmup_share: Share
+    decay_share: Share
+    lr_width: Count | None = None
+    iterations: Literal[3, 5] = 5
+
+
+@settings
+class TrainerConfig:
+    accelerator: Literal["auto", "cpu", "cuda"]
+    precision: Literal["auto", "fp32", "bf16", "fp16"]
+    devices: Count
+    nodes: Count
+    accumulate: Count
+    compile: bool
+    cuda_graphs: bool
+    checkpoint_seconds: NonNegative
+
+
+@settings
+class LoggerConfig:
+    name: Literal["wandb", "csv"]
+    project: str
+    entity: str | None
+    mode: Literal["auto", "online", "offline"]
+    upload_sentences: bool
+
+
+@settings
+class RunConfig:
+    pair: str
+    seed: Natural
+    data: DataConfig
+    model: ModelConfig
+    train: TrainConfig
+    optim: OptimConfig
+    eval: EvalConfig
+    decoding: DecodingConfig
+    trainer: TrainerConfig
+    logger: LoggerConfig
+
+    def __post_init__(self) -> None:
+        if self.model.tie == "all" and not self.data.joint_vocab:
+            raise ValueError("model.tie=all needs one vocabulary: add data.joint_vocab=true")
+        if self.optim.lr_width and self.model.src_embed != self.model.tgt_embed:
+            raise ValueError(
+                "optim.lr_width scales the learning rate by the model's width, but there are two, "
+                f"{self.model.src_embed} and {self.model.tgt_embed}: add optim.lr_width=null"
+            )
+        if self.train.average_every is None and self.train.average > self.eval.times:
+            raise ValueError(
+                f"train.average={self.train.average} takes its checkpoints at validations, but "
+                f"eval.times is {self.eval.times}: raise that, or set train.average_every"
+            )
+        if self.train.patience and self.train.patience > self.eval.times - 2:
+            raise ValueError(
+                f"train.patience={self.train.patience} could never stop a run with "
+                f"eval.times={self.eval.times}: add eval.times={self.train.patience + 2} or more"
+            )
+
+    @property
+    def lr_factor(self) -> float:
+        """What the original schedule's width^-0.5 makes of `optim.lr`; 1 unless asked for."""
+        return math.sqrt((self.optim.lr_width or self.model.tgt_embed) / self.model.tgt_embed)
+
+    @property
+    def target_language(self) -> str:
+        return Pair.parse(self.pair).target.code
+
+    @property
+    def short_len(self) -> int:
+        """The most tokens of the pairs behind `train_acc` and `acc_gap`."""
+        return min(self.eval.short_len, self.train.seq_len)
+
+
+def factor_values(config: RunConfig) -> dict[str, int]:
+    """The six factors under their group names."""
+    names = ("src_embed", "tgt_embed", "key_dim", "value_dim", "heads")
+    return {name: getattr(config.model, name) for name in names} | {"seq_len": config.train.seq_len}
+
+
+def result_settings(config: RunConfig) -> dict[str, Any]:
+    """The settings that decide a run's result, by dotted key. Its data is known by its digest."""
+    values: dict[str, Any] = {"pair": config.pair, "seed": config.seed}
+    for node in ("model", "train", "optim", "eval", "decoding"):
+        for key, value in stated(getattr(config, node)).items():
+            values[f"{node}.{key}"] = list(value) if isinstance(value, tuple) else value
+    del values["eval.samples"], values["decoding.batch_tokens"]
+    values.pop("eval.heads", None)
+    if config.train.steps is not None:
+        del values["train.epochs"]
+    if config.model.positions != "learned":
+        values.pop("model.max_positions", None)
+    if config.train.average == 1:
+        values.pop("train.average_every", None)
+    return values | {"trainer.precision": config.trainer.precision}
+
 
 _RUN = TypeAdapter(RunConfig)
 
@@ -28,16 +158,9 @@ def parse(values: Mapping[str, Any]) -> RunConfig:
         raise UserError(_explain(error.errors()[0])) from None
 
 
-def stored_config(folder: Path) -> RunConfig:
-    """The settings of the run in `folder`, whichever release trained it."""
-    path = folder / "config.json"
-    stored = read_json(path) if folder.is_dir() else {}
-    if not isinstance(stored, dict) or "format" not in stored:
-        raise UserError(f"{folder} is not a run's folder: its config.json is missing or damaged.")
-    try:
-        return parse({k: v for k, v in stored.items() if k not in BESIDE_THE_SETTINGS})
-    except UserError as error:
-        raise UserError(f"{path} was altered, or is from a later release. {error}") from None
+def as_json(config: RunConfig) -> dict[str, Any]:
+    values: dict[str, Any] = _RUN.dump_python(config, mode="json")
+    return values
 
 
 def _explain(error: Mapping[str, Any]) -> str:

@@ -16,7 +16,7 @@ from typing import Any
 
 import psutil
 
-from multirun_designs.sweep.run import SCRATCH, Run, runs_in
+from multirun_designs.study.run import SCRATCH, Run, runs_in
 
 SETTINGS = ("scale=smoke", "trainer.accelerator=cpu", "trainer.checkpoint_seconds=0")
 """With a checkpoint after every update, so that kills land in and between their writes."""

@@ -14,7 +14,7 @@ from nmt_lab.compose import compose
 from nmt_lab.data import corpus
 from nmt_lab.data.cache import cache_root
 from nmt_lab.data.prepare import prepare
-from nmt_lab.decoding.scoring import Scorer
+from nmt_lab.metrics import Scorer
 from nmt_lab.symbols import EOS
 
 
@@ -54,7 +54,7 @@ class Tokens:
             raise UserError(f"{folder} has too little text for {vocabulary} tokens a side.")
         self.lengths = train.source.lengths + 1, train.target.lengths + 1
         """Of the training pairs, end marks included."""
-        self._scorer = Scorer(valid.references)
+        self._scorer = Scorer(valid.references, "de")
 
         self.folder = cache_folder() / self.corpus.digest[:16]
         sides = {"src": (train.source, valid.source), "tgt": (train.target, valid.target)}

@@ -7,4 +7,4 @@ job:
   chdir: false
 sweeper:
   app:
-    _target_: nmt_lab.study.app.Translation
+    _target_: nmt_lab.app.Translation

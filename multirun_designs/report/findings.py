@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from multirun_designs.analysis import Analysis
+from multirun_designs.console import count, listing
 from multirun_designs.design.terms import term_name
 from multirun_designs.report.naming import (
     among,
@@ -24,7 +25,7 @@ from multirun_designs.report.naming import (
     response_label,
     rows_of,
 )
-from multirun_designs.report.numbers import count, interval, level, listing, number, places
+from multirun_designs.report.numbers import interval, level, number, places
 
 MOST_NAMED = 6
 

@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from multirun_designs.analysis import Advice, Analysis
+from multirun_designs.console import count, listing
 from multirun_designs.report.findings import Statement
 from multirun_designs.report.naming import among, response_label, rows_of, setting_text
-from multirun_designs.report.numbers import count, interval, listing, number, places
+from multirun_designs.report.numbers import interval, number, places
 from multirun_designs.shell import command_line
 from multirun_designs.spec import Spec
 
@@ -133,7 +134,7 @@ def _value(text: str) -> str:
     """As Hydra's override grammar takes it. Numbers stay numbers."""
     if re.fullmatch(r"[\w./-]+", text, re.ASCII):
         return text
-    from multirun_designs.sweep.spelling import literal
+    from multirun_designs.overrides import literal
 
     return literal(text)
 

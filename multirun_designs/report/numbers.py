@@ -1,7 +1,6 @@
 """Numbers for people: rounded to what their uncertainty supports, with a true minus sign."""
 
 import math
-from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -45,14 +44,6 @@ def level(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
     return str(value)
-
-
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'s' * (amount != 1)}"
-
-
-def listing(words: Sequence[str], last: str = "and") -> str:
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def shown(column: pd.Series) -> tuple[list[str], bool]:

@@ -13,16 +13,17 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader
 
 from multirun_designs.analysis import Analysis
+from multirun_designs.console import count, listing
 from multirun_designs.files import replacing, write_text
 from multirun_designs.report import canvas
 from multirun_designs.report.content import Block, Plot, Section, Table
 from multirun_designs.report.findings import findings
 from multirun_designs.report.naming import group_noun, letter_key, response_label
 from multirun_designs.report.next_steps import advice, best_settings
-from multirun_designs.report.numbers import count, listing, shown
+from multirun_designs.report.numbers import shown
+from multirun_designs.safe_csv import with_notes, write_csv
 from multirun_designs.spec import Spec
 from multirun_designs.tables.latex import latex_table
-from multirun_designs.tables.safe_csv import with_notes, write_csv
 
 _WRITTEN = ".written"
 _TEMPLATE = Path(__file__).with_name("page.html")

@@ -7,13 +7,14 @@ from typing import Any
 import pandas as pd
 
 from multirun_designs.analysis import Analysis, analysis_summary
+from multirun_designs.console import printable
 from multirun_designs.design import describe
 from multirun_designs.errors import UserError
 from multirun_designs.report import listings
 from multirun_designs.report.findings import findings
 from multirun_designs.report.naming import group_noun, rows_of, within
 from multirun_designs.report.numbers import level
-from multirun_designs.report.terminal import aligned, printable, summary, told
+from multirun_designs.report.terminal import aligned, summary, told
 
 _ANOVA = {"df": "DF", "ss": "Adj SS", "ms": "Adj MS", "f": "F", "p": "p"}
 _FIT = {"s": "S", "r2": "R²", "r2_adj": "R² adjusted", "r2_pred": "R² predicted"}

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from multirun_designs.analysis import Analysis
+from multirun_designs.console import count
 from multirun_designs.report import effect_plots, listings, run_plots
 from multirun_designs.report.content import Block, Plot, Section, Table
 from multirun_designs.report.gallery import MOST_GROUPS_PLOTTED_APART, plots
@@ -12,7 +13,6 @@ from multirun_designs.report.naming import (
     response_label,
     within,
 )
-from multirun_designs.report.numbers import count
 
 MOST_RESPONSES_IN_A_GRID = 12
 

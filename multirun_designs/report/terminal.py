@@ -1,12 +1,12 @@
 """An analysis as plain text. It needs no plotting library, so that `analyze` answers quickly."""
 
-import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pandas as pd
 
 from multirun_designs.analysis import Analysis
+from multirun_designs.console import printable, text_table
 from multirun_designs.report.findings import Findings, Statement, findings
 from multirun_designs.report.naming import confidence, is_main, response_label, rows_of, within
 from multirun_designs.report.next_steps import advice, best_settings
@@ -30,14 +30,10 @@ def told(findings: Findings) -> str:
     return f"{_fill(findings.lead)}\n{_bullets([*findings.found, *findings.rest])}".strip()
 
 
-def printable(text: str) -> str:
-    """Without control characters, by which a table's cell could steer the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
-
-
 def aligned(table: pd.DataFrame) -> str:
     columns = [(str(name), *shown(table[name])) for name in table]
-    return _columns([[name, *cells] for name, cells, _ in columns], [c[2] for c in columns])
+    rows = list(zip(*([name, *cells] for name, cells, _ in columns), strict=True))
+    return text_table(rows, right=[i for i, column in enumerate(columns) if column[2]], indent="  ")
 
 
 def _effects(analysis: Analysis, group: str, every_effect: bool) -> str:
@@ -59,7 +55,7 @@ def _effects(analysis: Analysis, group: str, every_effect: bool) -> str:
     what = "Effects" if every_effect else "Main effects"
     what = f"{what} on" if analysis.kind == "factorial" else "Differences from the reference in"
     title = f"{what} {response_label(spec, analysis.primary)}{within(group)}"
-    body = _columns(columns, [True, True, True, False, False])
+    body = text_table(list(zip(*columns, strict=True)), right=range(3), indent="  ")
     return f"{title}, with {confidence(spec)} margins of error\n{body}"
 
 
@@ -70,14 +66,6 @@ def _move(moves: dict[str, str], term: str, kind: str) -> str:
 
 def _margin(value: float, decimals: int) -> str:
     return f"±{number(value, decimals)}" if pd.notna(value) else "n/a"
-
-
-def _columns(columns: Sequence[Sequence[str]], right: Sequence[bool]) -> str:
-    padded = [
-        [(cell.rjust if flush else cell.ljust)(max(map(len, column))) for cell in column]
-        for column, flush in zip(columns, right, strict=True)
-    ]
-    return "\n".join("  " + "  ".join(row).rstrip() for row in zip(*padded, strict=True))
 
 
 def _fill(text: str, first: str = "") -> str:

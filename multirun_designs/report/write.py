@@ -9,9 +9,9 @@ import pandas as pd
 from multirun_designs.analysis import Analysis, analyze
 from multirun_designs.report.content import Section
 from multirun_designs.report.listings import flat_effects
+from multirun_designs.safe_csv import with_notes, write_csv
 from multirun_designs.spec import Response, Spec
 from multirun_designs.tables.load import load_study
-from multirun_designs.tables.safe_csv import with_notes, write_csv
 
 Sections = Callable[[Analysis], Sequence[Section]]
 

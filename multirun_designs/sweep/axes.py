@@ -9,10 +9,10 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 
 from multirun_designs.errors import UserError
-from multirun_designs.sweep.app import App
+from multirun_designs.overrides import flatten, spell
+from multirun_designs.study.study import RESERVED
+from multirun_designs.sweep.application import App
 from multirun_designs.sweep.settings import NODES, SweepSettings
-from multirun_designs.sweep.spelling import flatten, spell
-from multirun_designs.sweep.study import RESERVED
 
 
 @dataclass(frozen=True, kw_only=True)

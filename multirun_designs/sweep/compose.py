@@ -17,7 +17,7 @@ from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from multirun_designs.sweep.spelling import flatten
+from multirun_designs.overrides import flatten
 
 
 @dataclass

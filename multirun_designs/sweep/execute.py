@@ -12,15 +12,15 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from multirun_designs.sweep.app import App
-from multirun_designs.sweep.crew import Crew, WorkerLost
-from multirun_designs.sweep.job import Job, cause_of
-from multirun_designs.sweep.launcher import Pool, Task
+from multirun_designs.launch.pool import Pool, Task
+from multirun_designs.launch.progress import Progress
+from multirun_designs.launch.slots import Slots
+from multirun_designs.launch.workers import WorkerLost, Workers, cause_of
+from multirun_designs.overrides import literal
+from multirun_designs.study.run import Result, Run
+from multirun_designs.sweep.application import App
+from multirun_designs.sweep.job import Job
 from multirun_designs.sweep.plan import Planned
-from multirun_designs.sweep.progress import Progress
-from multirun_designs.sweep.run import Result, Run
-from multirun_designs.sweep.slots import Slots
-from multirun_designs.sweep.spelling import literal
 
 POLL_SECONDS = 2.0
 
@@ -86,7 +86,7 @@ def _record_loss(app: App, run: Run, planned: Planned, result: Result, *, tell: 
         run.finish(result)
     if tell and (call := app.lost(planned.description, run, result.cause)):
         with suppress(Exception):
-            Crew(call, log=run.log).result()
+            Workers(call, log=run.log).result()
 
 
 def run_elsewhere(batch: Batch, context: HydraContext, master: DictConfig) -> None:

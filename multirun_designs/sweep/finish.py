@@ -6,26 +6,12 @@ It needs the study's folder alone, so any process can do it, at any time.
 import logging
 import sys
 
-from multirun_designs.sweep.app import App
-from multirun_designs.sweep.fingerprint import COLUMN, fingerprint
-from multirun_designs.sweep.spelling import printable
-from multirun_designs.sweep.study import Study
-from multirun_designs.tables.safe_csv import write_csv
+from multirun_designs.console import printable_line
+from multirun_designs.study.results import write_results
+from multirun_designs.study.study import Study
+from multirun_designs.sweep.application import App
 
 MOST_FAILURES_SHOWN = 5
-
-
-def write_results(study: Study) -> None:
-    rows = study.rows()
-    if notes := " ".join(study.manifest.spec.notes):
-        for row in rows:
-            row.setdefault("note", notes)
-    if shown := study.manifest.shown:
-        records = {run.name: run.record() for run in study.runs()}
-        for row in rows:
-            record = records.get(row["run"])
-            row.setdefault(COLUMN, record and fingerprint(record, shown))
-    write_csv(study.folder / "results.csv", rows)
 
 
 def finish(study: Study, app: App) -> None:
@@ -37,7 +23,9 @@ def finish(study: Study, app: App) -> None:
             logging.getLogger(library).setLevel(logging.WARNING)
         print(f"\n{app.report(study)}")
     else:
-        print("", *map(printable, spec.notes), f"Wrote {study.folder / 'results.csv'}.", sep="\n")
+        print(
+            "", *map(printable_line, spec.notes), f"Wrote {study.folder / 'results.csv'}.", sep="\n"
+        )
     sys.stdout.flush()
 
     missing = [row for row in rows if row["status"] != "done"]
@@ -46,8 +34,8 @@ def finish(study: Study, app: App) -> None:
         lines = [f"\n{len(missing)} of {len(rows)} runs have no result."]
         for row in failed[:MOST_FAILURES_SHOWN]:
             log = study.folder / "runs" / row["run"] / "output.log"
-            lines.append(printable(f"  {row['run']} failed: {row['cause']}"))
-            lines += [printable(f"    Its log is {log}")] if log.exists() else []
+            lines.append(printable_line(f"  {row['run']} failed: {row['cause']}"))
+            lines += [printable_line(f"    Its log is {log}")] if log.exists() else []
         if len(failed) > MOST_FAILURES_SHOWN:
             lines.append(f"  {len(failed) - MOST_FAILURES_SHOWN} more failed: see results.csv.")
         lines.append("The command that asked for them tries them again, and keeps the others.")

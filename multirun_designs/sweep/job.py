@@ -14,17 +14,16 @@ from hydra.types import TaskFunction
 from omegaconf import DictConfig, flag_override
 
 from multirun_designs.errors import UserError
+from multirun_designs.launch.worker import current_slot
+from multirun_designs.launch.workers import Workers, cause_of
+from multirun_designs.overrides import flatten
 from multirun_designs.spec import Level
-from multirun_designs.sweep import lease
-from multirun_designs.sweep.app import FROM_ENVIRONMENT, App, task_values
-from multirun_designs.sweep.crew import Crew, WorkerLost
-from multirun_designs.sweep.run import SCRATCH, Result, Run
+from multirun_designs.study import lock
+from multirun_designs.study.run import SCRATCH, Result, Run
+from multirun_designs.sweep.application import FROM_ENVIRONMENT, App, task_values
 from multirun_designs.sweep.settings import NODES
-from multirun_designs.sweep.spelling import flatten, printable
-from multirun_designs.sweep.worker import current_seat
 
 VALUE = "value"
-LONGEST_CAUSE = 400
 
 
 def current_run() -> Run:
@@ -40,7 +39,7 @@ class Job:
     primary: str | None
 
     def __call__(self, config: DictConfig) -> Any:
-        run, seat = current_run(), current_seat()
+        run, slot = current_run(), current_slot()
         with flag_override(config, ["struct", "readonly"], False):
             text = str(task_values(config, resolve=False))
             for node in NODES:
@@ -48,9 +47,9 @@ class Job:
                     f"${{{node}" not in text
                 ):  # unless its config refers to them, the app never asked
                     config.pop(node, None)
-        if seat and seat.rank > 0:
+        if slot and slot.rank > 0:
             return self._recording_failure(run, partial(self.function, config))
-        with lease.holding(run.folder, wait=True):
+        with lock.holding(run.folder, wait=True):
             run.reopen()
             if result := run.result():
                 return result.values
@@ -63,9 +62,9 @@ class Job:
         known = (record.settings if record else {}).keys() - description.unsettled
         found = {key: description.settings.get(key) for key in known}
         run.confirm({key: found[key] for key in found if FROM_ENVIRONMENT not in str(found[key])})
-        if current_seat() is None and description.needs.ranks > 1:
+        if current_slot() is None and description.needs.ranks > 1:
             call = partial(_as_rank, self.function, config, HydraConfig.instance().cfg)
-            returned = Crew(call, ranks=description.needs.ranks, threads=1).result()
+            returned = Workers(call, ranks=description.needs.ranks, threads=1).result()
         else:
             returned = self.function(config)
         values = _responses(returned, self.primary)
@@ -83,16 +82,6 @@ class Job:
                 if run.result() is None:  # the first rank to fail knows the cause
                     run.finish(Result(status="failed", cause=cause_of(error)))
             raise
-
-
-def cause_of(error: BaseException) -> str:
-    if isinstance(error, KeyboardInterrupt):
-        return "A signal from outside the sweep stopped the worker."
-    text = " ".join(printable(str(error)).split())[:LONGEST_CAUSE]
-    if isinstance(error, UserError | WorkerLost):
-        return text
-    kind = "Out of memory" if isinstance(error, MemoryError) else type(error).__name__
-    return f"{kind}: {text}" if text else kind
 
 
 def _as_rank(function: TaskFunction, config: DictConfig, hydra_config: Any) -> Any:

@@ -7,12 +7,12 @@ from pathlib import Path
 from hydra._internal.utils import get_args_parser
 
 from multirun_designs.errors import UserError
+from multirun_designs.overrides import literal
 from multirun_designs.spec import Spec
-from multirun_designs.sweep.app import App
+from multirun_designs.study.study import BLOCK, Manifest
+from multirun_designs.sweep.application import App
 from multirun_designs.sweep.plan import Plan
 from multirun_designs.sweep.settings import StudySettings
-from multirun_designs.sweep.spelling import literal
-from multirun_designs.sweep.study import BLOCK, Manifest
 
 
 def manifest_for(

@@ -9,15 +9,15 @@ from typing import Any
 from omegaconf import DictConfig
 
 from multirun_designs.errors import UserError
+from multirun_designs.overrides import spell
 from multirun_designs.spec import Factor, Level
-from multirun_designs.sweep.app import App, Description
+from multirun_designs.study.run import Record
+from multirun_designs.study.study import Fold, as_level, is_number
+from multirun_designs.sweep.application import App, Description
 from multirun_designs.sweep.axes import Axes, Axis
 from multirun_designs.sweep.compose import Composer
-from multirun_designs.sweep.layout import Layout, Point, lay_out
-from multirun_designs.sweep.run import Record
+from multirun_designs.sweep.points import Layout, Point, lay_out
 from multirun_designs.sweep.settings import StudySettings, SweepSettings
-from multirun_designs.sweep.spelling import spell
-from multirun_designs.sweep.study import Fold, as_level, is_number
 
 REPEAT_STRIDE = 1000
 """Added to the seed for each repeat of a point, so that repeats are independent."""

@@ -2,7 +2,7 @@
 
 from multirun_designs.analysis import Analysis
 from multirun_designs.report import report_study, summary
-from multirun_designs.sweep.study import Study
+from multirun_designs.study.study import Study
 
 
 def report(study: Study) -> str:

@@ -44,12 +44,3 @@ class SweepSettings:
     design: DesignSettings = field(default_factory=DesignSettings)
     study: StudySettings = field(default_factory=StudySettings)
     dry_run: bool = False
-
-
-@dataclass(kw_only=True)
-class PoolSettings:
-    workers: int | None = None
-    threads: int | None = None
-    gpus: int | None = None
-    runs_per_gpu: int = 1
-    preload: list[str] = field(default_factory=list)

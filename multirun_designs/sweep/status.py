@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
+from multirun_designs.console import brief, printable_line, text_table
+from multirun_designs.launch.slurm.queue import queued
 from multirun_designs.shell import command_line
-from multirun_designs.sweep import lease
-from multirun_designs.sweep.outline import columns, tally
-from multirun_designs.sweep.progress import number
-from multirun_designs.sweep.run import Run
-from multirun_designs.sweep.slurm.queue import queued
-from multirun_designs.sweep.spelling import printable
-from multirun_designs.sweep.study import Study
+from multirun_designs.study import lock
+from multirun_designs.study.run import Run
+from multirun_designs.study.study import Study
+from multirun_designs.sweep.plan_summary import tally
 
 
 def status(study: Study, share_of: Callable[[Run], float]) -> str:
@@ -20,22 +19,22 @@ def status(study: Study, share_of: Callable[[Run], float]) -> str:
         state, share = row["status"], share_of(run)
         if state == "done":
             names = [each.name for each in spec.responses[:1] if row.get(each.name) is not None]
-            detail = "".join(f"{name} {number(row[name])}" for name in names)
+            detail = "".join(f"{name} {brief(row[name])}" for name in names)
         elif state == "failed":
             detail = row["cause"]
         elif state == "running":
-            detail = f"{share:.0%}, {lease.holder(run.folder) or 'ending'}"
+            detail = f"{share:.0%}, {lock.holder(run.folder) or 'ending'}"
         else:
             state, detail = "left", f"stopped at {share:.0%}" if share else ""
-        lines.append([printable(cell) for cell in (run.name, state, detail)])
+        lines.append([printable_line(cell) for cell in (run.name, state, detail)])
     closing = [f"{study.folder}: {tally([row['status'] for row in rows])}.", *spec.notes]
     if jobs := queued(study.folder):
         closing.append(jobs)
-    elif holder := lease.holder(study.folder):
+    elif holder := lock.holder(study.folder):
         closing.append(f"A sweep is at work: {holder}.")
     elif any(row["status"] in ("pending", "failed") for row in rows):
         closing += [
             "To go on, repeat its last command:",
             f"  {command_line([*spec.program, '-m', *spec.arguments])}",
         ]
-    return "\n".join([columns(lines), "", *map(printable, closing)])
+    return "\n".join([text_table(lines), "", *map(printable_line, closing)])

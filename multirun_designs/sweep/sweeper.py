@@ -13,27 +13,30 @@ from typing import Any
 from hydra.types import HydraContext, TaskFunction
 from omegaconf import DictConfig, OmegaConf
 
+from multirun_designs.console import brief, text_table, warn
 from multirun_designs.errors import UserError
-from multirun_designs.sweep import crew, lease
-from multirun_designs.sweep.app import App, Prepared, digest, folder_name
+from multirun_designs.launch import workers
+from multirun_designs.launch.order import shuffled, with_short_tail
+from multirun_designs.launch.pool import Pool
+from multirun_designs.launch.slurm.queue import queued
+from multirun_designs.launch.slurm.site import slurm_settings
+from multirun_designs.study import lock
+from multirun_designs.study.compatibility import Placed, differences, idle_columns
+from multirun_designs.study.identity import digest, folder_name
+from multirun_designs.study.merge import ABANDONED, Joined, join, wanted_name
+from multirun_designs.study.results import write_results
+from multirun_designs.study.run import Record, Run
+from multirun_designs.study.study import Study, read_manifest
+from multirun_designs.sweep.application import App, Prepared
 from multirun_designs.sweep.axes import read_axes, replaced
 from multirun_designs.sweep.compose import Composer
+from multirun_designs.sweep.config import pool_settings, sweep_settings
 from multirun_designs.sweep.execute import Batch, run_elsewhere, run_in_pool
-from multirun_designs.sweep.finish import finish, write_results
-from multirun_designs.sweep.growth import ABANDONED, Joined, join, wanted_name
+from multirun_designs.sweep.finish import finish
 from multirun_designs.sweep.job import Job
-from multirun_designs.sweep.launcher import Pool
 from multirun_designs.sweep.manifest import manifest_for
-from multirun_designs.sweep.mixing import Placed, differences, idle_columns
-from multirun_designs.sweep.order import shuffled, with_short_tail
-from multirun_designs.sweep.outline import columns, outline, tally
 from multirun_designs.sweep.plan import Plan, Planned, Planner, described
-from multirun_designs.sweep.progress import number
-from multirun_designs.sweep.reading import pool_settings, sweep_settings
-from multirun_designs.sweep.run import Record, Run
-from multirun_designs.sweep.slurm.queue import queued
-from multirun_designs.sweep.slurm.site import slurm_settings
-from multirun_designs.sweep.study import Study, read_manifest
+from multirun_designs.sweep.plan_summary import outline, tally
 
 POOL = "hydra_plugins.multirun_designs_plugin.PoolLauncher"
 
@@ -62,7 +65,7 @@ class Sweep:
         self._axes = read_axes(arguments, self._settings, app, context.config_loader)
         self._cluster, self._home = None, Path()
         if slurm := slurm_settings(master):
-            from multirun_designs.sweep.slurm.cluster import Cluster  # submitit takes a while
+            from multirun_designs.sweep.cluster import Cluster  # submitit takes a while
 
             self._cluster = Cluster(slurm, app, context, master)
             self._axes = self._axes.beneath(self._cluster.overrides)
@@ -72,7 +75,7 @@ class Sweep:
         """The exit status: 0 if every run of this command is done."""
         axes, study = self._axes, self._settings.study
         for line in replaced(axes, self._app):
-            _warn(f"{line} gives way to design.points, where every run sets its own value.")
+            warn(f"{line} gives way to design.points, where every run sets its own value.")
         single = self._settings.design.kind == "single"
         given = None if single else study.dir or self._hydra_folder("sweep")
         names = [factor.name for factor in axes.factors]
@@ -99,7 +102,7 @@ class Sweep:
         if self._settings.dry_run:
             order = self._order(joined.records)
             rows = [[joined.runs[index].name, statuses[index]] for index in order]
-            print("Runs, in random order\n" + columns(rows, indent="  "), end="\n\n")
+            print("Runs, in random order\n" + text_table(rows, indent="  "), end="\n\n")
             runs = zip(plan.runs, statuses, strict=True)
             self._preview(folder, [run for run, status in runs if status != "done"])
         print(f"{folder}: {tally(statuses)}.", flush=True)
@@ -112,15 +115,15 @@ class Sweep:
         earlier = [] if joined.afresh else [run.record() for run in joined.study.runs()]
         work = set(statuses) != {"done"}
         plan, prepared = self._prepare(plan, list(filter(None, earlier)), probe=work)
-        with lease.holding(folder):
+        with lock.holding(folder):
             joined = self._join(plan, folder, prepared.notes)
             if joined.afresh and (jobs := queued(folder)):
                 raise UserError(f"{folder} has jobs with other settings. {jobs}")
             joined.write()
             if joined.afresh:
-                _warn(f"No run had finished with the earlier settings. See {folder / ABANDONED}.")
+                warn(f"No run had finished with the earlier settings. See {folder / ABANDONED}.")
             if others := [each for each in joined.study.code_versions() if each != self._code]:
-                _warn(
+                warn(
                     f"The code has changed since this study began: {', '.join(others)} then, "
                     f"{self._code} now. If that affects results, start a new study."
                 )
@@ -141,7 +144,7 @@ class Sweep:
         """One run outside any study, in a folder that its settings name."""
         if self._settings.dry_run:
             settings = plan.runs[0].record.settings
-            print(columns([[key, str(value)] for key, value in settings.items()]))
+            print(text_table([[key, str(value)] for key, value in settings.items()]))
             self._preview(self._home / "runs" / "RUN", plan.runs)
             print("\nOne run. This was a dry run: nothing was written.")
             return 0
@@ -163,7 +166,7 @@ class Sweep:
         if stored is None or not run.started():
             run.register(record)
         elif stored.code != record.code:
-            _warn(f"The code has changed since {run.folder} began. Delete it to train anew.")
+            warn(f"The code has changed since {run.folder} began. Delete it to train anew.")
         print(f"{run.folder}: {tally([run.status()])}.", flush=True)
         self._execute(plan, prepared, [run], [record], None)
         whole = self._supplement([run])
@@ -176,8 +179,8 @@ class Sweep:
         values = dict(result.values)
         for added in run.added().values():
             values |= added.values
-        rows = [[name, number(value)] for name, value in values.items() if value is not None]
-        print("", columns(rows, indent="  "), "", *prepared.notes, sep="\n")
+        rows = [[name, brief(value)] for name, value in values.items() if value is not None]
+        print("", text_table(rows, indent="  "), "", *prepared.notes, sep="\n")
         print(f"The run is in {run.folder}.")
         return int(not whole)
 
@@ -205,10 +208,10 @@ class Sweep:
             record = described(run.record, description, self._settings.study.ignore)
             runs.append(replace(run, description=description, record=record))
         for warning in prepared.warnings:
-            _warn(warning)
+            warn(warning)
         for name in idle_columns([Placed(run.record.labels, run.record) for run in runs]):
             if name != plan.replicate:
-                _warn(f"{name} is varied, but it changes no setting that affects a result.")
+                warn(f"{name} is varied, but it changes no setting that affects a result.")
         return replace(plan, runs=runs), prepared
 
     def _order(self, records: Sequence[Record]) -> list[int]:
@@ -290,7 +293,7 @@ def sweep(
         print("Stopped. The same command goes on from here.", file=sys.stderr)
         status = 128 + (interrupt.args[0] if interrupt.args else signal.SIGINT)
     finally:
-        crew.stop_server()
+        workers.stop_server()
     if status:
         raise SystemExit(status)
 
@@ -308,12 +311,8 @@ def _interrupting(signal_number: int) -> Iterator[None]:
 
 
 def _ask(call: Callable[[], Any]) -> Any:
-    return crew.Crew(call).result()
+    return workers.Workers(call).result()
 
 
 def _with(run: Planned, **changes: Any) -> Planned:
     return replace(run, record=replace(run.record, **changes))
-
-
-def _warn(text: str) -> None:
-    print(f"Warning: {text}", file=sys.stderr, flush=True)

@@ -18,8 +18,8 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from multirun_designs.errors import UserError
+from multirun_designs.safe_csv import unguard
 from multirun_designs.tables.numbers import Cell, Notation, is_number
-from multirun_designs.tables.safe_csv import unguard
 
 Rows = dict[int, list[Cell]]
 

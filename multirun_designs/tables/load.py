@@ -63,8 +63,8 @@ def load(
 
 def load_study(folder: Path) -> tuple[pd.DataFrame, Spec]:
     """With the columns of every table that the user has put in the study's responses/."""
-    from multirun_designs.sweep.spelling import literal
-    from multirun_designs.sweep.study import Study
+    from multirun_designs.overrides import literal
+    from multirun_designs.study.study import Study
 
     study = Study.open(folder)
     spec = study.spec
@@ -84,7 +84,7 @@ def load_study(folder: Path) -> tuple[pd.DataFrame, Spec]:
 def _spec_beside(path: Path) -> Spec | None:
     if path.name != "results.csv" or not path.with_name("study.json").is_file():
         return None
-    from multirun_designs.sweep.study import Study
+    from multirun_designs.study.study import Study
 
     return Study.open(path.parent).spec
 

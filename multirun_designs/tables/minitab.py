@@ -6,8 +6,8 @@ import pandas as pd
 
 from multirun_designs.errors import UserError
 from multirun_designs.files import replacing
+from multirun_designs.safe_csv import with_notes, write_csv
 from multirun_designs.spec import Spec
-from multirun_designs.tables.safe_csv import with_notes, write_csv
 
 
 def worksheet(table: pd.DataFrame, spec: Spec) -> pd.DataFrame:

@@ -27,7 +27,7 @@ def main(argv: list[str]) -> int:
     from hydra.errors import HydraException
     from omegaconf.errors import OmegaConfBaseException
 
-    from multirun_designs.sweep import crew
+    from multirun_designs.launch import workers
     from nmt_lab.cli.overrides import as_typed
     from nmt_lab.cli.train import explain
     from nmt_lab.compose import CONF
@@ -41,7 +41,7 @@ def main(argv: list[str]) -> int:
     except (HydraException, OmegaConfBaseException) as error:
         raise UserError(explain(error)) from error
     finally:
-        crew.stop_server()
+        workers.stop_server()
     return 0
 
 
@@ -49,20 +49,20 @@ def _check(loader: "ConfigLoader", overrides: list[str]) -> None:
     from hydra.types import RunMode
     from omegaconf import OmegaConf
 
-    from multirun_designs.sweep import crew
+    from multirun_designs.launch import workers
+    from multirun_designs.launch.settings import PoolSettings
+    from multirun_designs.launch.slots import Slots, gpu_ids, usable_cores
+    from multirun_designs.launch.slurm.site import slurm_settings
+    from multirun_designs.study.study import read_manifest
     from multirun_designs.sweep.axes import read_axes
     from multirun_designs.sweep.compose import Composer
+    from multirun_designs.sweep.config import pool_settings, sweep_settings
     from multirun_designs.sweep.plan import Planner
-    from multirun_designs.sweep.reading import pool_settings, sweep_settings
-    from multirun_designs.sweep.settings import PoolSettings
-    from multirun_designs.sweep.slots import Slots, gpu_ids, usable_cores
-    from multirun_designs.sweep.slurm.site import slurm_settings
-    from multirun_designs.sweep.study import read_manifest
     from multirun_designs.sweep.sweeper import POOL
-    from nmt_lab.study.app import Translation
+    from nmt_lab.app import Translation
     from nmt_lab.study.check import Setting, check
 
-    crew.start_server(["nmt_lab.study.trial", "torch._dynamo"], threads=1)
+    workers.start_server(["nmt_lab.study.trial", "torch._dynamo"], threads=1)
     app, master = Translation(), loader.load_configuration("config", overrides, RunMode.MULTIRUN)
     settings, slurm = sweep_settings(master), slurm_settings(master)
     preset = [f"{key}={value}" for key, value in (master.hydra.sweeper.params or {}).items()]
@@ -81,7 +81,7 @@ def _check(loader: "ConfigLoader", overrides: list[str]) -> None:
         launcher: Any = OmegaConf.to_container(master.hydra.launcher)
         local = launcher.pop("_target_") == POOL
         pool = pool_settings(launcher) if local else PoolSettings(workers=1)
-        prepared = app.prepare(runs, [], lambda call: crew.Crew(call).result())
+        prepared = app.prepare(runs, [], lambda call: workers.Workers(call).result())
         runs, counts = prepared.descriptions, (pool.gpus, prepared.gpus)
         gpus = gpu_ids(min(count for count in counts if count is not None))
         slots = Slots(pool, cores=usable_cores(), gpus=gpus, planned=[run.needs for run in runs])

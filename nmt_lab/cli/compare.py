@@ -6,13 +6,13 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from multirun_designs.errors import UserError
-from nmt_lab.cli import using
-from nmt_lab.inference.options import require_count
+from nmt_lab.cli import options
+from nmt_lab.loading.options import require_count
 
 if TYPE_CHECKING:
     from nmt_lab.inference.comparison import Sentence, Test
-    from nmt_lab.inference.stored import StoredRun
-    from nmt_lab.inference.text import ParallelText
+    from nmt_lab.loading.text import ParallelText
+    from nmt_lab.runs import StoredRun
 
 ALPHA = 0.05
 SEEDS = (
@@ -28,26 +28,26 @@ def main(argv: list[str]) -> int:
         epilog="Example: compare RUN_A RUN_B test.en test.tr",
     )
     parser.add_argument("runs", nargs=2, metavar="RUN", help="A, the baseline, and then B")
-    using.add_text(parser)
+    options.add_text(parser)
     add = parser.add_argument
     add("--samples", type=int, default=1000, metavar="N", help="resamples; default: 1000")
     add("--show", type=int, default=3, metavar="N", help="sentences in favour of each; default: 3")
-    using.add_search(parser)
+    options.add_search(parser)
     arguments = parser.parse_intermixed_args(argv)
-    search, scoring = using.search_of(arguments), using.scoring_of(arguments)
+    search, scoring = options.search_of(arguments), options.scoring_of(arguments)
     require_count("--samples", arguments.samples)
     if arguments.show < 0:
         raise UserError(f"--show must be 0 or more, not {arguments.show}.")
 
     from nmt_lab.inference.comparison import differing, paired_bootstrap
     from nmt_lab.inference.scores import metrics
-    from nmt_lab.inference.stored import StoredRun
-    from nmt_lab.inference.text import save_text, write_lines
+    from nmt_lab.loading.text import save_text, write_lines
+    from nmt_lab.runs import StoredRun
 
     runs = dict(zip("AB", map(StoredRun.open, arguments.runs), strict=True))
     text = _common_text(runs["A"], runs["B"], arguments)
     metrics(scoring, [""])  # A mistyped option should not wait for the translations.
-    using.warn_about([text])
+    options.warn_about([text])
     if arguments.save:
         save_text(text, arguments.save)
 
@@ -60,7 +60,7 @@ def main(argv: list[str]) -> int:
     for letter, translator in translators.items():
         remarks = Remarks("Pair")
         outputs.append(translator.best(text.sources, remarks))
-        using.warn(f"{letter}: {remark}" for remark in remarks)
+        options.warn(f"{letter}: {remark}" for remark in remarks)
         if arguments.save:
             write_lines(arguments.save / f"{letter.lower()}.hyp.txt", outputs[-1])
     first, second = outputs
@@ -72,7 +72,7 @@ def main(argv: list[str]) -> int:
     }
     shown = {letter: some[: arguments.show] for letter, some in better.items()}
     if arguments.json:
-        using.print_json(
+        options.print_json(
             {
                 "runs": [str(run.folder) for run in runs.values()],
                 "search": [translator.settings for translator in translators.values()],
@@ -86,9 +86,12 @@ def main(argv: list[str]) -> int:
         )
         return 0
 
-    using.print_lines(
+    options.print_lines(
         text.description,
-        *(f"{k}  {run.folder}: {using.spoken(translators[k].settings)}" for k, run in runs.items()),
+        *(
+            f"{k}  {run.folder}: {options.spoken(translators[k].settings)}"
+            for k, run in runs.items()
+        ),
         "",
         *_test_lines(tests),
         "",
@@ -97,13 +100,13 @@ def main(argv: list[str]) -> int:
     )
     for letter, some in shown.items():
         if some:
-            using.print_lines("", f"Most in favour of {letter}", *map(_sentence_lines, some))
+            options.print_lines("", f"Most in favour of {letter}", *map(_sentence_lines, some))
     return 0
 
 
 def _common_text(a: "StoredRun", b: "StoredRun", arguments: argparse.Namespace) -> "ParallelText":
     from nmt_lab.data.languages import Pair
-    from nmt_lab.inference.text import own_text, text_for
+    from nmt_lab.loading.text import own_text, text_for
 
     if Pair.parse(a.config.pair) != Pair.parse(b.config.pair):
         raise UserError(
@@ -131,7 +134,7 @@ def _test_lines(tests: "dict[str, Test]") -> list[str]:
         verdict = f"{leader} is better" if test.p < ALPHA else "no difference is shown"
         verdicts.append(f"by {LABELS[name]}, {verdict}")
     return [
-        using.table(rows),
+        options.table(rows),
         "",
         *(f"{LABELS[name]}  {test.signature}" for name, test in tests.items()),
         "",

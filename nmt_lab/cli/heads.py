@@ -6,8 +6,8 @@ import textwrap
 from pathlib import Path
 
 from multirun_designs.errors import UserError
-from nmt_lab.cli import using
-from nmt_lab.cli.judging import add_options, options_of
+from nmt_lab.cli import options
+from nmt_lab.cli.head_options import add_options, options_of
 from nmt_lab.heads.options import PARTS, Options
 
 MOST_SENTENCES = 50
@@ -34,9 +34,9 @@ def main(argv: list[str]) -> int:
     add("--out", metavar="DIR", help="default: RUN/heads, or with --only RUN/heads-PART")
     add_options(parser, limit=Options.limit, beam=Options.beam)
     arguments = parser.parse_args(argv)
-    options, folder = options_of(arguments), Path(arguments.folder).expanduser()
+    chosen, folder = options_of(arguments), Path(arguments.folder).expanduser()
 
-    from nmt_lab.inference.stored import StoredRun, is_study
+    from nmt_lab.runs import StoredRun, is_study
 
     if is_study(folder):
         given = {name for name, value in vars(arguments).items() if value is not None}
@@ -57,7 +57,7 @@ def main(argv: list[str]) -> int:
     from nmt_lab.heads.analysis import HeadAnalysis
     from nmt_lab.heads.page.write import PAGE, samples, write_page
 
-    heads = HeadAnalysis(folder, **options)
+    heads = HeadAnalysis(folder, **chosen)
     maps = [heads.maps(*text) for text in texts] or (samples(heads) if "maps" in parts else [])
     if {"pruning", "ranks"} & set(parts):
         heads.apart  # noqa: B018  A bad file should not wait for the first parts.
@@ -65,7 +65,7 @@ def main(argv: list[str]) -> int:
     found = write_page(heads, out, parts, maps, lambda part: _progress(DOING[part]))
     paragraphs = [*heads.notes, found.lead, *map(str, found.found)]
     lines = [line for text in paragraphs for line in [*textwrap.wrap(text, 100), ""]]
-    using.print_lines("", *lines, f"Tables: {out / 'tables'}", f"Page: {out / PAGE}")
+    options.print_lines("", *lines, f"Tables: {out / 'tables'}", f"Page: {out / PAGE}")
     return 0
 
 
@@ -90,16 +90,16 @@ def _sentences(typed: list[str], file: str | None) -> list[tuple[str, str | None
 
 
 def _study(folder: Path, device: str) -> int:
-    from multirun_designs.sweep import lease
+    from multirun_designs.study import lock
+    from multirun_designs.study.study import Study
     from multirun_designs.sweep.finish import finish
-    from multirun_designs.sweep.study import Study
+    from nmt_lab.app import Translation
     from nmt_lab.heads.responses import record_missing
-    from nmt_lab.study.app import Translation
 
     study = Study.open(folder)
     if all(run.status() != "done" for run in study.runs()):
         raise UserError(f"{folder} has no finished run yet.")
-    with lease.holding(folder):
+    with lock.holding(folder):
         whole = record_missing(study.runs(), device, lambda call: call())
         finish(study, Translation())
     return int(not whole)

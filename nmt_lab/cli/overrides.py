@@ -11,8 +11,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from multirun_designs.errors import UserError
-from multirun_designs.sweep.spelling import literal, quoted, spell
-from nmt_lab.study.app import FACTORS
+from multirun_designs.overrides import literal, quoted, spell
+from nmt_lab.app import FACTORS
 
 FILES = re.compile(r"data\.(pairs\.[^.]+\.)?(train|valid|test)")
 FOLDERS = re.compile(r"study\.dir|data\.cache|hydra\.(run|sweep)\.dir")

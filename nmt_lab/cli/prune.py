@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from multirun_designs.errors import UserError
-from nmt_lab.cli import using
-from nmt_lab.cli.judging import add_options, options_of
+from nmt_lab.cli import options
+from nmt_lab.cli.head_options import add_options, options_of
 from nmt_lab.heads.names import ALL, KINDS, Head, named
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def main(argv: list[str]) -> int:
     add("--json", action="store_true", help="print the results with every digit")
     add_options(parser, limit="all", beam="the run's own")
     arguments = parser.parse_args(argv)
-    options = {"limit": None, "beam": None} | options_of(arguments)
+    chosen = {"limit": None, "beam": None} | options_of(arguments)
     ways = [name for name in ("tolerance", "share", "heads") if vars(arguments)[name] is not None]
     ways += ["type"] if arguments.heads and arguments.type else []
     if len(ways) > 1:
@@ -49,7 +49,7 @@ def main(argv: list[str]) -> int:
     if arguments.share is not None and not 0 < arguments.share <= 1:
         raise UserError(f"--share is above 0 and at most 1, as in 0.25, not {arguments.share:g}.")
 
-    from nmt_lab.inference.stored import StoredRun
+    from nmt_lab.runs import StoredRun
 
     run = StoredRun.open(arguments.run)
 
@@ -58,14 +58,14 @@ def main(argv: list[str]) -> int:
 
     if out := arguments.out and Path(arguments.out).expanduser():
         require_free(out)
-    heads = HeadAnalysis(run.folder, **options)
+    heads = HeadAnalysis(run.folder, **chosen)
     removed = _chosen(heads, arguments)
     out = out or run.folder / f"pruned-{len(heads.heads) - len(removed)}"
     report = write_pruned(heads, removed, arguments.type or ALL, out)
     if arguments.json:
-        using.print_json({"run": str(out)} | report)
+        options.print_json({"run": str(out)} | report)
     else:
-        using.print_lines(*_told(report), f"The pruned run is in {out}.")
+        options.print_lines(*_told(report), f"The pruned run is in {out}.")
     return 0
 
 
@@ -115,4 +115,4 @@ def _told(report: dict[str, Any]) -> list[str]:
         "translations equal those of the whole model with these heads masked."
     )
     removed = textwrap.wrap(f"Removed: {' '.join(report['removed'])}", 100)
-    return [*report["notes"], *removed, "", using.table(rows), "", *textwrap.wrap(text, 100)]
+    return [*report["notes"], *removed, "", options.table(rows), "", *textwrap.wrap(text, 100)]

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from multirun_designs.sweep.study import Study
+from multirun_designs.study.study import Study
 
 DEFAULT_OUT = "joined-report"
 
@@ -32,7 +32,7 @@ def main(argv: list[str]) -> int:
 
     study = Study.open(first)
     from multirun_designs.sweep.finish import finish
-    from nmt_lab.study.app import Translation
+    from nmt_lab.app import Translation
 
     finish(study, Translation())
     return 0

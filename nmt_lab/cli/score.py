@@ -5,8 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from multirun_designs.errors import UserError
-from nmt_lab.cli import using
-from nmt_lab.inference.options import LENGTHS
+from nmt_lab.cli import options
+from nmt_lab.loading.options import LENGTHS
 
 
 def main(argv: list[str]) -> int:
@@ -17,7 +17,7 @@ def main(argv: list[str]) -> int:
         epilog="Examples: score RUN test.en test.tr | score STUDY flores200/ --name flores",
     )
     parser.add_argument("folder", metavar="RUN|STUDY", help="a finished run's folder, or a study's")
-    using.add_text(parser)
+    options.add_text(parser)
     parser.add_argument(
         "--lengths",
         type=numbers,
@@ -31,10 +31,10 @@ def main(argv: list[str]) -> int:
         "--replace", action="store_true", help="drop scores of that name from other text or options"
     )
     add("--pair", help="score the runs of this language pair alone")
-    using.add_search(parser)
+    options.add_search(parser)
     arguments = parser.parse_intermixed_args(argv)
 
-    from nmt_lab.inference.stored import is_study
+    from nmt_lab.runs import is_study
 
     if is_study(Path(arguments.folder).expanduser()):
         from nmt_lab.cli.score_study import score_study
@@ -50,10 +50,10 @@ def numbers(typed: str) -> tuple[int, ...]:
 def _score_run(arguments: argparse.Namespace) -> int:
     from nmt_lab.data.languages import Pair
     from nmt_lab.inference.scores import LABELS, metrics, score
-    from nmt_lab.inference.stored import StoredRun
-    from nmt_lab.inference.text import save_text, text_for, write_lines
+    from nmt_lab.loading.text import save_text, text_for, write_lines
+    from nmt_lab.runs import StoredRun
 
-    search, scoring = using.search_of(arguments), using.scoring_of(arguments)
+    search, scoring = options.search_of(arguments), options.scoring_of(arguments)
     run = StoredRun.open(arguments.folder)
     if arguments.name or arguments.replace:
         raise UserError(f"--name and --replace are for a study, and {run.folder} is a run.")
@@ -61,7 +61,7 @@ def _score_run(arguments: argparse.Namespace) -> int:
         raise UserError(f"{run.folder} translates {run.config.pair}, not {arguments.pair}.")
     text = text_for(run, arguments.files, arguments.split)
     metrics(scoring, [""])  # A mistyped option should not wait for the translations.
-    using.warn_about([text])
+    options.warn_about([text])
     if arguments.save:
         save_text(text, arguments.save)
 
@@ -69,28 +69,28 @@ def _score_run(arguments: argparse.Namespace) -> int:
 
     translator, remarks = LineTranslator(run.folder, search, arguments.device), Remarks("Pair")
     translations = translator.best(text.sources, remarks)
-    using.warn(remarks)
+    options.warn(remarks)
     if arguments.save:
         write_lines(arguments.save / "hyp.txt", translations)
     scored = score(text, translations, scoring)
     if arguments.json:
         about = {"run": str(run.folder), "text": text.description}
-        using.print_json(about | asdict(scored) | {"search": translator.settings})
+        options.print_json(about | asdict(scored) | {"search": translator.settings})
         return 0
 
     rows = [["Source words", "Sentences", "BLEU", "chrF", "Length ratio"]]
     for label, each in (scored.by_length | {"all": scored}).items():
         ratio = "" if each.length_ratio is None else f"{each.length_ratio:.2f}"
         rows.append([label, f"{each.sentences:,}", f"{each.bleu:.2f}", f"{each.chrf:.2f}", ratio])
-    using.print_lines(
+    options.print_lines(
         text.description,
-        f"{run.folder}: {using.spoken(translator.settings)}",
+        f"{run.folder}: {options.spoken(translator.settings)}",
         "",
         *(
             f"{label} {getattr(scored, name):6.2f}  {scored.signatures[name]}"
             for name, label in LABELS.items()
         ),
         "",
-        using.table(rows),
+        options.table(rows),
     )
     return 0

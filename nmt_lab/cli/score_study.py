@@ -10,25 +10,25 @@ from pathlib import Path
 from tqdm import tqdm
 
 from multirun_designs.errors import UserError
-from multirun_designs.sweep.study import Study
-from nmt_lab.cli import using
+from multirun_designs.study.study import Study
+from nmt_lab.cli import options
 from nmt_lab.inference.responses import Job, Responses, jobs_of
 from nmt_lab.inference.scores import LABELS, Scored
-from nmt_lab.inference.text import save_text, write_lines
+from nmt_lab.loading.text import save_text, write_lines
 
 
 def score_study(arguments: argparse.Namespace) -> int:
     """1 if a finished run could not be scored."""
-    search, scoring = using.search_of(arguments), using.scoring_of(arguments)
+    search, scoring = options.search_of(arguments), options.scoring_of(arguments)
     study = Study.open(Path(arguments.folder).expanduser())
     planned = jobs_of(study, arguments.files, arguments.split, arguments.pair)
     jobs, failures = planned.jobs, list(planned.unreadable)
     responses = Responses(study, arguments.name or jobs[0].text.name, search, scoring)
-    using.warn_about([job.text for job in jobs])
-    using.warn(planned.warnings)
+    options.warn_about([job.text for job in jobs])
+    options.warn(planned.warnings)
 
     from nmt_lab.inference.lines import LineTranslator, Remarks
-    from nmt_lab.inference.loader import choose_device
+    from nmt_lab.loading.model import choose_device
 
     choose_device(arguments.device)
     if arguments.save:
@@ -53,22 +53,26 @@ def score_study(arguments: argparse.Namespace) -> int:
         scores.append((job, scored))
         if arguments.save:
             write_lines(arguments.save / job.run.name / "hyp.txt", translations)
-    using.warn(f"Some pairs, in {n} run{'s' * (n > 1)}: {remark}" for remark, n in remarked.items())
+    options.warn(
+        f"Some pairs, in {n} run{'s' * (n > 1)}: {remark}" for remark, n in remarked.items()
+    )
 
     _write_report(study)
     if arguments.json:
         runs = {job.run.name: {"text": job.text.description} | asdict(s) for job, s in scores}
-        using.print_json({"study": str(study.folder), "responses": responses.columns, "runs": runs})
+        options.print_json(
+            {"study": str(study.folder), "responses": responses.columns, "runs": runs}
+        )
     elif scores:
         _print_scores(scores)
         _print_effects(study, responses.columns)
     for failure in failures:
-        print(f"Not scored: {using.plain(failure)}", file=sys.stderr)
+        print(f"Not scored: {options.plain(failure)}", file=sys.stderr)
     return int(bool(failures))
 
 
 def _write_report(study: Study) -> None:
-    from multirun_designs.sweep.finish import write_results
+    from multirun_designs.study.results import write_results
     from nmt_lab.report import report
 
     write_results(study)
@@ -87,9 +91,9 @@ def _print_scores(scores: list[tuple[Job, Scored]]) -> None:
             ]
             rows.append([job.run.name, f"{each.bleu:.2f}", f"{each.chrf:.2f}", *parts])
         heading = f"{description}: {own[0][1].sentences:,} sentences; then chrF by source words"
-        using.print_lines(heading, using.table(rows), "")
+        options.print_lines(heading, options.table(rows), "")
     signatures = scores[0][1].signatures
-    using.print_lines(*(f"{label}  {signatures[name]}" for name, label in LABELS.items()), "")
+    options.print_lines(*(f"{label}  {signatures[name]}" for name, label in LABELS.items()), "")
 
 
 def _print_effects(study: Study, columns: dict[str, str]) -> None:
@@ -97,10 +101,10 @@ def _print_effects(study: Study, columns: dict[str, str]) -> None:
 
     folder, both = study.folder, " and ".join(columns.values())
     if not study.manifest.spec.factors:
-        using.print_lines(f"{both} are in {folder / 'results.csv'}.")
+        options.print_lines(f"{both} are in {folder / 'results.csv'}.")
         return
     command = ["analyze", str(folder), "--response", columns["chrf"], "--report", "DIR"]
-    using.print_lines(
+    options.print_lines(
         summary(analyze(*load(folder, response=columns["chrf"]))),
         "",
         f"{both} are exploratory responses in results.csv, effects.csv and "

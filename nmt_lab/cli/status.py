@@ -2,8 +2,8 @@
 
 import argparse
 
+from multirun_designs.study.study import Study
 from multirun_designs.sweep.status import status
-from multirun_designs.sweep.study import Study
 
 
 def main(argv: list[str]) -> int:
@@ -15,7 +15,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("study", metavar="STUDY", help="the study's folder")
     study = Study.open(parser.parse_args(argv).study)
 
-    from nmt_lab.study.app import Translation
+    from nmt_lab.app import Translation
 
     print(status(study, Translation().progress))
     return 0

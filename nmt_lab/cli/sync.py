@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from multirun_designs.errors import UserError
-from multirun_designs.sweep import lease
-from multirun_designs.sweep.run import Run
-from multirun_designs.sweep.study import Study
+from multirun_designs.study import lock
+from multirun_designs.study.run import Run
+from multirun_designs.study.study import Study
 
 
 def main(argv: list[str]) -> int:
@@ -27,10 +27,10 @@ def main(argv: list[str]) -> int:
     folder = Path(arguments.study)
     alone = (folder / "run.json").exists()
     runs = [Run(folder)] if alone else Study.open(folder).runs()
-    ended = [run.folder for run in runs if run.result() and not lease.holder(run.folder)]
+    ended = [run.folder for run in runs if run.result() and not lock.holder(run.folder)]
     if unfinished := len(runs) - len(ended):
         print(f"{unfinished} of {len(runs)} runs have not ended, and are left for later.")
-    summary = [] if alone or lease.holder(folder) else [folder]
+    summary = [] if alone or lock.holder(folder) else [folder]
     found = [path for each in ended + summary for path in each.glob("wandb/offline-run-*")]
     waiting = [path.absolute() for path in found if not any(path.glob("*.wandb.synced"))]
     if not waiting:

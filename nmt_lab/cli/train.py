@@ -13,10 +13,10 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from multirun_designs.errors import UserError
-from multirun_designs.sweep.spelling import flatten
+from multirun_designs.overrides import flatten
+from nmt_lab.app import FACTORS
 from nmt_lab.cli.overrides import as_typed
 from nmt_lab.compose import CONF
-from nmt_lab.study.app import FACTORS
 from nmt_lab.study.task import train_run
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from multirun_designs.errors import UserError
-from nmt_lab.cli.using import add_search, search_of, warn
+from nmt_lab.cli.options import add_search, search_of, warn
 from nmt_lab.inference.stream import line_groups
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_intermixed_args(argv)
     search, count = search_of(arguments), 1 if arguments.n_best is None else arguments.n_best
 
-    from nmt_lab.inference.stored import StoredRun
+    from nmt_lab.runs import StoredRun
 
     pair = StoredRun.open(arguments.run).config.pair
     piped = arguments.file in (None, "-")

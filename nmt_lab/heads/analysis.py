@@ -11,8 +11,8 @@ import pandas as pd
 from multirun_designs.errors import UserError
 from nmt_lab.data.normalise import one_line
 from nmt_lab.data.tokenizer import Tokenizer
-from nmt_lab.heads.causes import agreement, causes
-from nmt_lab.heads.judging import Judge
+from nmt_lab.heads.ablation import agreement, causes
+from nmt_lab.heads.evaluation import Judge
 from nmt_lab.heads.maps import Maps, maps
 from nmt_lab.heads.names import Head, named
 from nmt_lab.heads.options import Files, Options
@@ -21,8 +21,8 @@ from nmt_lab.heads.ranks import TOKENS_A_DIMENSION, Spread, cuts, ranks, spreads
 from nmt_lab.heads.roles import Roles, roles
 from nmt_lab.heads.sample import Sample
 from nmt_lab.heads.surgery import heads_of
-from nmt_lab.inference.loader import load_run
-from nmt_lab.inference.text import own_corpus, text_for
+from nmt_lab.loading.model import load_run
+from nmt_lab.loading.text import own_corpus, text_for
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from multirun_designs.errors import UserError
-from nmt_lab.inference.options import Search, require_count
+from nmt_lab.loading.options import Search, require_count
 
 PARTS = ("maps", "roles", "causes", "pruning", "ranks")
 Files = str | Path | Sequence[str | Path]

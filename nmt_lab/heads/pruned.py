@@ -11,19 +11,18 @@ import torch
 
 from multirun_designs.errors import UserError
 from multirun_designs.files import write_json
-from nmt_lab.decoding.scoring import Scorer
+from nmt_lab import checkpoints
 from nmt_lab.decoding.translate import translate
 from nmt_lab.heads.analysis import HeadAnalysis
-from nmt_lab.heads.judging import Judge
+from nmt_lab.heads.evaluation import Judge
 from nmt_lab.heads.names import Head
 from nmt_lab.heads.pruning import at_random, heads_in
 from nmt_lab.heads.surgery import heads_of, masked, without
-from nmt_lab.inference.loader import WEIGHTS
-from nmt_lab.inference.stored import is_study
-from nmt_lab.inference.text import write_lines
+from nmt_lab.loading.model import WEIGHTS
+from nmt_lab.loading.text import write_lines
+from nmt_lab.metrics import Scorer
 from nmt_lab.model.transformer import Transformer
-from nmt_lab.training import checkpoints
-from nmt_lab.training.formats import PRUNED, read_json
+from nmt_lab.runs import PRUNED, RunFolder, is_study
 
 COPIED = ("source.tokenizer.json", "target.tokenizer.json", "versions.json")
 OF_THE_TRAINING = ("train_pairs", "steps", "seconds")
@@ -70,7 +69,7 @@ def _write_model(heads: HeadAnalysis, smaller: Transformer, folder: Path) -> Non
     for name in COPIED:
         if (run.folder / name).exists():
             shutil.copyfile(run.folder / name, folder / name)
-    write_json(folder / "config.json", read_json(run.file("config.json")) | {"format": PRUNED})
+    write_json(folder / "config.json", RunFolder(run.folder).settings() | {"format": PRUNED})
     content = checkpoints.load(run.file(f"{heads.options.weights}.pt"))
     content["identity"] = content.get("identity", {}) | {"heads left": len(kept)}
     content |= {"format": PRUNED, "heads": kept, "weights": _weights(smaller)}
@@ -98,7 +97,7 @@ def _scored(heads: HeadAnalysis, smaller: Transformer, folder: Path) -> dict[str
             found = translate(smaller, judge.sample.source_ids, run.config.decoding)
             lines = run.target_tokenizer.decode(each.tokens for each in found)
             write_lines(folder / f"{split}.hyp.txt", lines)
-            scorer = Scorer(judge.sample.references)
+            scorer = Scorer(judge.sample.references, run.config.target_language)
             results |= {prefix + name: score for name, score in scorer.score(lines).items()}
     return {"results": results, "signatures": scorer.signatures()}
 

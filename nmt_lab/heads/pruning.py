@@ -11,8 +11,8 @@ from itertools import islice
 
 import pandas as pd
 
-from nmt_lab.heads.causes import importance
-from nmt_lab.heads.judging import Judge
+from nmt_lab.heads.ablation import importance
+from nmt_lab.heads.evaluation import Judge
 from nmt_lab.heads.names import ALL, KINDS, Head
 from nmt_lab.heads.options import Options
 from nmt_lab.heads.surgery import heads_of, without

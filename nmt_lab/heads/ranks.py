@@ -19,7 +19,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from nmt_lab.heads.judging import Judge
+from nmt_lab.heads.evaluation import Judge
 from nmt_lab.heads.names import ALL, KINDS
 from nmt_lab.heads.sample import Sample
 from nmt_lab.heads.surgery import Site, set_weight, sites, twin

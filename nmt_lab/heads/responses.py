@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from multirun_designs.launch.workers import cause_of
 from multirun_designs.spec import Response
-from multirun_designs.sweep.job import cause_of
-from multirun_designs.sweep.run import Added, Run
+from multirun_designs.study.run import Added, Run
 
 NAME = "heads"
 RESPONSES = (

@@ -6,9 +6,9 @@ from typing import Any, cast
 
 from sacrebleu.significance import PairedTest
 
-from nmt_lab.inference.options import Scoring
 from nmt_lab.inference.scores import metrics
-from nmt_lab.inference.text import ParallelText
+from nmt_lab.loading.options import Scoring
+from nmt_lab.loading.text import ParallelText
 
 
 @dataclass(frozen=True, kw_only=True)

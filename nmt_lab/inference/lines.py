@@ -13,9 +13,9 @@ from nmt_lab.data.normalise import one_line
 from nmt_lab.decoding.config import DecodingConfig
 from nmt_lab.decoding.search import length_limits
 from nmt_lab.decoding.translate import translate_n_best
-from nmt_lab.inference.loader import load_run
-from nmt_lab.inference.options import Search, require_count
 from nmt_lab.inference.pieces import ids_within, pieces
+from nmt_lab.loading.model import load_run
+from nmt_lab.loading.options import Search, require_count
 
 GROUP = 10_000
 """Sentences that are sorted by length together."""

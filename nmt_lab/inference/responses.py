@@ -13,15 +13,15 @@ from typing import Any
 
 from multirun_designs.errors import UserError
 from multirun_designs.spec import Response
-from multirun_designs.sweep.run import Added, Run
-from multirun_designs.sweep.study import Study
+from multirun_designs.study.run import Added, Run
+from multirun_designs.study.study import Study
 from multirun_designs.tables.load import load_study
 from nmt_lab.data.cache import fingerprint
 from nmt_lab.data.languages import Pair
-from nmt_lab.inference.options import Scoring, Search
 from nmt_lab.inference.scores import LABELS, Scored, metrics, score, signatures
-from nmt_lab.inference.stored import StoredRun
-from nmt_lab.inference.text import OtherLanguages, ParallelText, text_for, write_lines
+from nmt_lab.loading.options import Scoring, Search
+from nmt_lab.loading.text import OtherLanguages, ParallelText, text_for, write_lines
+from nmt_lab.runs import StoredRun
 
 NAME = re.compile(r"[^\W_][\w-]{0,59}")
 

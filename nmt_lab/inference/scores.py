@@ -9,8 +9,8 @@ from typing import Any
 from sacrebleu.metrics import BLEU, CHRF
 
 from multirun_designs.errors import UserError
-from nmt_lab.inference.options import Scoring
-from nmt_lab.inference.text import ParallelText
+from nmt_lab.loading.options import Scoring
+from nmt_lab.loading.text import ParallelText
 
 LABELS = {"bleu": "BLEU", "chrf": "chrF"}
 

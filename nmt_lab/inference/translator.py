@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, overload
 
 from nmt_lab.inference.lines import LineTranslator, Remarks, Translation
-from nmt_lab.inference.options import MAX_TOKENS, Search
+from nmt_lab.loading.options import MAX_TOKENS, Search
 
 log = logging.getLogger(__name__)
 

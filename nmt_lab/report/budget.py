@@ -9,9 +9,9 @@ from dataclasses import replace
 import pandas as pd
 
 from multirun_designs.analysis import Analysis, analyze
+from multirun_designs.console import count, listing
 from multirun_designs.report import Section, Table, listings
 from multirun_designs.report.naming import is_main, response_label, rows_of
-from multirun_designs.report.numbers import count, listing
 from multirun_designs.spec import Response
 from nmt_lab.report.runs import FinishedRun
 
@@ -55,7 +55,7 @@ def size_and_budget(analysis: Analysis, table: pd.DataFrame, runs: list[Finished
 
 
 def _budget(runs: list[FinishedRun]) -> str:
-    settings = [train for run in runs if (train := run.read("config.json").get("train"))]
+    settings = [train for run in runs if (train := run.files.settings().get("train"))]
     steps = sorted({train["steps"] for train in settings if train["steps"] is not None})
     epochs = sorted({train["epochs"] for train in settings if train["steps"] is None})
     amounts = [count(n, "epoch") for n in epochs] + [count(n, "update") for n in steps]
@@ -84,7 +84,7 @@ def _ranges(runs: list[FinishedRun]) -> str:
 
 
 def _endings(runs: list[FinishedRun]) -> list[str]:
-    metrics = [run.read("metrics.json") for run in runs]
+    metrics = [run.files.metrics() for run in runs]
     early = sum(
         each.get("budget_steps", 0) > run.row["steps"]
         for run, each in zip(runs, metrics, strict=True)
@@ -103,6 +103,6 @@ def _endings(runs: list[FinishedRun]) -> list[str]:
 
 
 def _signatures(runs: list[FinishedRun]) -> list[str]:
-    every = (run.read("metrics.json").get("signatures", {}) for run in runs)
+    every = (run.files.metrics().get("signatures", {}) for run in runs)
     known = sorted({f"{name} {text}" for some in every for name, text in some.items()})
     return [f"Scores come from the final weights. sacrebleu: {'; '.join(known)}."] if known else []

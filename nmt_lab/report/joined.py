@@ -10,12 +10,13 @@ from multirun_designs.analysis import Analysis, analyze
 from multirun_designs.errors import UserError
 from multirun_designs.report import Section, summary, write_report
 from multirun_designs.spec import Spec
-from nmt_lab.claims.verdicts import verdicts
+from nmt_lab.app import Translation
 from nmt_lab.compose import CONF
-from nmt_lab.report import attention, budget, claims, learning, split
+from nmt_lab.papers.claims import section
+from nmt_lab.papers.claims.verdicts import verdicts
+from nmt_lab.report import attention, budget, learning, split
 from nmt_lab.report.runs import finished_runs
-from nmt_lab.study.app import Translation
-from nmt_lab.study.saved import join
+from nmt_lab.report.saved import join
 
 
 def report_tables(
@@ -32,7 +33,7 @@ def report_tables(
     def sections(analysis: Analysis) -> list[Section]:
         apart = (analyze(*splits), splits[0]) if design and splits else (analysis, table)
         return [
-            replace(claims.section(found, spec), first=True),
+            replace(section.section(found, spec), first=True),
             split.key_value_split(*apart),
             attention.key_and_value(analysis),
             learning.overfitting(analysis),
@@ -41,7 +42,7 @@ def report_tables(
 
     analysis = write_report(out, table, spec, sections)
     files = f"Tables: {out / 'effects.csv'} and {out / 'tables'}\nReport: {out / 'report.html'}"
-    return "\n\n".join(filter(None, [summary(analysis), claims.summary(found, spec), files]))
+    return "\n\n".join(filter(None, [summary(analysis), section.summary(found, spec), files]))
 
 
 def _rules(paths: Sequence[Path], response: str | None, margin: float | None) -> Spec:

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from multirun_designs.analysis import Analysis
+from multirun_designs.console import listing
 from multirun_designs.report import Plot, Section, Table, canvas, effect_plots, listings
 from multirun_designs.report.content import Block
 from multirun_designs.report.findings import estimate
@@ -18,7 +19,7 @@ from multirun_designs.report.naming import (
     setting_text,
     within,
 )
-from multirun_designs.report.numbers import level, listing, number
+from multirun_designs.report.numbers import level, number
 from nmt_lab.report.runs import FinishedRun
 
 ACCURACIES = {
@@ -102,7 +103,11 @@ def curves(analysis: Analysis, runs: list[FinishedRun]) -> Section:
     factor = largest.iloc[0][0] if len(largest) else analysis.spec.factors[0].name
     blocks: list[Block] = []
     for group in analysis.groups:
-        own = [run for run in runs if run.group == group and {"step", *CURVES} <= set(run.curves)]
+        own = [
+            run
+            for run in runs
+            if run.group == group and {"step", *CURVES} <= set(run.files.curves())
+        ]
         if own:
             caption = f"A line for each of {len(own)} runs{within(group)}, coloured by {factor}."
             blocks.append(Plot(f"learning curves {group}", caption, _lines(own, factor, group)))
@@ -116,7 +121,9 @@ def _lines(runs: list[FinishedRun], factor: str, group: str) -> Figure:
     levels = sorted({run.row[factor] for run in runs}, key=lambda x: (isinstance(x, str), x))
     shades = [canvas.colour(levels.index(run.row[factor])) for run in runs]
     for panel, (name, title) in zip(axes, CURVES.items(), strict=True):
-        lines = [np.column_stack([run.curves["step"], run.curves[name]]) for run in runs]
+        lines = [
+            np.column_stack([run.files.curves()["step"], run.files.curves()[name]]) for run in runs
+        ]
         panel.add_collection(LineCollection(lines, colors=shades, linewidths=0.8, alpha=0.6))
         ends = np.array([line[-1] for line in lines])
         panel.scatter(ends[:, 0], ends[:, 1], s=6, c=shades, linewidths=0)
@@ -132,10 +139,12 @@ def samples(analysis: Analysis, runs: list[FinishedRun]) -> Section:
     sense = -1 if spec.responses[0].goal == "min" else 1
     blocks: list[Block] = []
     for group in analysis.groups:
-        own = [run for run in runs if run.group == group and (run.folder / "samples.json").exists()]
+        own = [
+            run for run in runs if run.group == group and (run.files.path / "samples.json").exists()
+        ]
         own.sort(key=lambda run: -sense * run.row[primary])
         chosen = dict(zip(("Best", "Worst"), own[:1] + own[1:][-1:], strict=False))
-        texts = {title: run.read("samples.json") for title, run in chosen.items()}
+        texts = {title: run.files.samples() for title, run in chosen.items()}
         if not texts or not texts["Best"]:
             continue
         table = pd.DataFrame(texts["Best"])[["source", "reference"]].rename(columns=str.capitalize)

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from multirun_designs.analysis import Analysis
+from multirun_designs.console import listing
 from multirun_designs.report import Plot, Section, Table, canvas, listings
 from multirun_designs.report.findings import estimate
 from multirun_designs.report.naming import (
@@ -18,7 +19,6 @@ from multirun_designs.report.naming import (
     response_label,
     rows_of,
 )
-from multirun_designs.report.numbers import listing
 from nmt_lab.report.attention import KEY, VALUE
 
 TITLE = "The split between keys and values"

@@ -9,14 +9,16 @@ from multirun_designs.tables.load import load_study
 from nmt_lab.report.runs import finished_runs
 
 if TYPE_CHECKING:
-    from nmt_lab.training.config import LoggerConfig
+    from nmt_lab.config import LoggerConfig
 
 
 def report(folder: str | Path, logger: "LoggerConfig | None" = None) -> Analysis:
     """Write the report into the study's folder. With a `logger`, also log the summary run."""
     # These load matplotlib, which importing this package should not wait for.
-    from nmt_lab.claims.verdicts import verdicts
-    from nmt_lab.report import attention, budget, claims, learning, split, table3
+    from nmt_lab.papers import table3
+    from nmt_lab.papers.claims import section
+    from nmt_lab.papers.claims.verdicts import verdicts
+    from nmt_lab.report import attention, budget, learning, split
 
     folder = Path(folder)
     table, spec = load_study(folder)
@@ -24,7 +26,7 @@ def report(folder: str | Path, logger: "LoggerConfig | None" = None) -> Analysis
     def sections(analysis: Analysis) -> list[Section]:
         runs = finished_runs(folder, table, analysis)
         return [
-            claims.section(verdicts(table, spec), spec),
+            section.section(verdicts(table, spec), spec),
             table3.beside_published(analysis, table),
             split.key_value_split(analysis, table),
             attention.key_and_value(analysis),

@@ -15,8 +15,8 @@ from multirun_designs.report.findings import findings
 from multirun_designs.report.listings import flat_effects
 from multirun_designs.report.naming import is_main, rows_of
 from multirun_designs.report.page import written_figures
-from multirun_designs.tables.safe_csv import with_notes
-from nmt_lab.training.config import LoggerConfig
+from multirun_designs.safe_csv import with_notes
+from nmt_lab.config import LoggerConfig
 from nmt_lab.training.tracking import close_run, forgiving, open_run
 
 

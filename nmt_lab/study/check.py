@@ -15,18 +15,15 @@ from typing import Any
 
 import psutil
 
+from multirun_designs.console import duration, text_table
 from multirun_designs.errors import UserError
-from multirun_designs.sweep.app import Description
-from multirun_designs.sweep.crew import Crew
-from multirun_designs.sweep.job import cause_of
-from multirun_designs.sweep.outline import columns
-from multirun_designs.sweep.progress import duration
-from multirun_designs.sweep.slurm.settings import SlurmSettings
-from nmt_lab.config import RunConfig
+from multirun_designs.launch.slurm.settings import SlurmSettings
+from multirun_designs.launch.workers import Workers, cause_of
+from multirun_designs.sweep.application import Description
+from nmt_lab.config import RunConfig, factor_values
 from nmt_lab.data.prepare import prepare
 from nmt_lab.study.cost import weights
 from nmt_lab.study.projection import Cost, Measured, Size, elapsed, peak_bytes, project
-from nmt_lab.training.config import factor_values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +77,7 @@ def _call(name: str, argument: Any) -> Any:
 
 def _in_worker(name: str, argument: Any, **crew: Any) -> Any:
     """By name, since importing the trials here would import torch a second time."""
-    return Crew(partial(_call, name, argument), **crew).result()
+    return Workers(partial(_call, name, argument), **crew).result()
 
 
 def _trial(config: RunConfig, size: Size, setting: Setting) -> Trial:
@@ -117,7 +114,7 @@ def _table(trials: list[Trial]) -> str:
                 measured.hardware,
             ]
         )
-    return columns(rows, indent="  ")
+    return text_table(rows, indent="  ")
 
 
 def _projection(
@@ -149,7 +146,7 @@ def _projection(
     if any(trial.config.trainer.nodes > 1 for trial in trials):
         notes.append("One node did its share of each batch, so the network's time is left out.")
     title = f"Projected for {len(costs)} run{'s' * (len(costs) > 1)}"
-    return "\n".join([title, columns(rows, indent="  "), "", *notes])
+    return "\n".join([title, text_table(rows, indent="  "), "", *notes])
 
 
 def _memory(trials: list[Trial], setting: Setting) -> int:

@@ -6,14 +6,13 @@ from functools import lru_cache
 import numpy as np
 
 from multirun_designs.errors import UserError
-from multirun_designs.sweep.app import digest
-from multirun_designs.sweep.run import Record
-from nmt_lab.config import RunConfig
+from multirun_designs.study.identity import digest
+from multirun_designs.study.run import Record
+from nmt_lab.config import RunConfig, TrainConfig
 from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.fairness import length_warning, pairs_kept, refuse_same_data
 from nmt_lab.data.prepare import prepare
 from nmt_lab.padding import bucket, cuts
-from nmt_lab.training.config import TrainConfig
 
 TEXT = "training text"
 SCORED = "validation and test text"

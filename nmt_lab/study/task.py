@@ -6,15 +6,14 @@ from typing import Any
 from omegaconf import DictConfig
 
 from multirun_designs.errors import UserError
-from multirun_designs.sweep.app import task_tree
+from multirun_designs.launch.worker import current_slot
+from multirun_designs.study.run import Run
+from multirun_designs.sweep.application import task_tree
 from multirun_designs.sweep.job import current_run
-from multirun_designs.sweep.run import Run
-from multirun_designs.sweep.worker import current_seat
 from nmt_lab import resolvers
-from nmt_lab.config import RunConfig, parse
+from nmt_lab.config import RunConfig, TrainerConfig, parse
 from nmt_lab.data.prepare import prepare
 from nmt_lab.heads.responses import record_in_job
-from nmt_lab.training.config import TrainerConfig
 from nmt_lab.training.ranks import Interrupted, Ranks
 
 DATA = "data"
@@ -31,12 +30,12 @@ def train_run(composed: DictConfig) -> dict[str, Any] | None:
     from nmt_lab.training.device import resolve
     from nmt_lab.training.run import train
 
-    config, run, seat = parse(task_tree(composed, resolve=True)), current_run(), current_seat()
-    ranks = Ranks(seat.rank, seat.local_rank, seat.size, seat.rendezvous) if seat else Ranks()
+    config, run, slot = parse(task_tree(composed, resolve=True)), current_run(), current_slot()
+    ranks = Ranks(slot.rank, slot.local_rank, slot.size, slot.rendezvous) if slot else Ranks()
     if ranks.size != config.trainer.devices * config.trainer.nodes:
         raise UserError(ONE_NODE)
-    if seat and seat.threads:
-        torch.set_num_threads(seat.threads)
+    if slot and slot.threads:
+        torch.set_num_threads(slot.threads)
     if ranks.rank == 0:
         digest = prepare(config.data, config.pair).digest
         run.confirm({DATA: digest, PRECISION: resolve(config.trainer).precision})

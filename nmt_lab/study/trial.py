@@ -16,7 +16,8 @@ import numpy as np
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from multirun_designs.sweep.worker import current_seat
+from multirun_designs.launch.worker import current_slot
+from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.prepare import prepare
 from nmt_lab.decoding.translate import translate
@@ -24,7 +25,6 @@ from nmt_lab.model.transformer import Transformer
 from nmt_lab.study.cost import tokens
 from nmt_lab.study.projection import Measured, Size
 from nmt_lab.training.batches import Batch, BatchPlan
-from nmt_lab.training.config import RunConfig
 from nmt_lab.training.datamodule import TranslationData
 from nmt_lab.training.device import resolve, set_up
 from nmt_lab.training.module import TranslationModule
@@ -56,10 +56,10 @@ def sizes(configs: Sequence[RunConfig]) -> list[Size]:
 
 def try_out(config: RunConfig) -> Measured:
     """Of several nodes, this one does its own share of each batch."""
-    seat, began = current_seat(), time.perf_counter()
-    assert seat is not None
+    slot, began = current_slot(), time.perf_counter()
+    assert slot is not None
     ranks, nodes = (
-        Ranks(seat.rank, seat.local_rank, seat.size, seat.rendezvous),
+        Ranks(slot.rank, slot.local_rank, slot.size, slot.rendezvous),
         config.trainer.nodes,
     )
     config = replace(
@@ -67,8 +67,8 @@ def try_out(config: RunConfig) -> Measured:
         trainer=replace(config.trainer, nodes=1),
         train=replace(config.train, batch_tokens=max(1, config.train.batch_tokens // nodes)),
     )
-    if seat.threads:
-        torch.set_num_threads(seat.threads)
+    if slot.threads:
+        torch.set_num_threads(slot.threads)
     hardware, corpus = resolve(config.trainer), prepare(config.data, config.pair)
     on_gpu = hardware.accelerator == "cuda"
     with process_group(ranks, hardware):

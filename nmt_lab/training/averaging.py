@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from nmt_lab.training.config import TrainConfig
+from nmt_lab.config import TrainConfig
 
 Sums = dict[int, dict[str, Tensor]]
 """By the update at which the run may end."""

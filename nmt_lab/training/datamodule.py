@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import torch
 from lightning.pytorch import LightningDataModule
 
+from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Split
 from nmt_lab.training.batches import Batch, BatchPlan, make_batch
-from nmt_lab.training.config import RunConfig
 from nmt_lab.training.ranks import Ranks
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 import torch
 
 from multirun_designs.errors import UserError
-from nmt_lab.training.config import TrainerConfig
+from nmt_lab.config import TrainerConfig
 
 Precision = Literal["fp32", "bf16", "fp16"]
 

@@ -16,14 +16,14 @@ from torchmetrics import MeanMetric
 from torchmetrics.classification import MulticlassAccuracy
 
 from multirun_designs.errors import UserError
+from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus, Split
-from nmt_lab.decoding.scoring import Scorer
 from nmt_lab.decoding.translate import translate
+from nmt_lab.metrics import Scorer
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.padding import by_length
 from nmt_lab.symbols import PAD
 from nmt_lab.training.batches import make_batch
-from nmt_lab.training.config import RunConfig
 from nmt_lab.training.ranks import Ranks
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
@@ -53,11 +53,12 @@ def train_sample(corpus: Corpus, config: RunConfig) -> np.ndarray:
 class Evaluator:
     def __init__(self, corpus: Corpus, config: RunConfig, ranks: Ranks) -> None:
         self._corpus, self._config, self._ranks = corpus, config, ranks
+        self._language = config.target_language
         self._train_sample = train_sample(corpus, config)
 
     @cached_property
     def _valid_scorer(self) -> Scorer:
-        return Scorer(self._corpus.valid.references)
+        return Scorer(self._corpus.valid.references, self._language)
 
     def validate(self, model: Transformer) -> Scores:
         valid = self._corpus.valid
@@ -75,7 +76,11 @@ class Evaluator:
 
     def test(self, model: Transformer) -> Scores | None:
         test = self._corpus.test
-        return None if test is None else self._translated(model, test, Scorer(test.references))
+        return (
+            None
+            if test is None
+            else self._translated(model, test, Scorer(test.references, self._language))
+        )
 
     def _forced(self, model: Transformer, split: Split, pairs: np.ndarray) -> tuple[float, float]:
         """Unsmoothed loss and accuracy a token, given the reference so far."""

@@ -13,11 +13,10 @@ from torch import Tensor
 
 from multirun_designs.errors import UserError
 from multirun_designs.files import replacing, write_json, write_text
+from nmt_lab import checkpoints, runs
+from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus
-from nmt_lab.training import checkpoints
-from nmt_lab.training.config import RunConfig
 from nmt_lab.training.device import Hardware
-from nmt_lab.training.formats import FORMAT, read_json
 
 UNSET = "not set"
 PACKAGES = ("nmt-lab", "torch", "lightning", "tokenizers", "torchmetrics", "sacrebleu", "numpy")
@@ -27,12 +26,13 @@ class RunFolder:
     def __init__(self, path: Path, *, identity: dict[str, Any], writes: bool) -> None:
         """`identity` is what decides the result. Nothing stored under another one is used."""
         self.path, self._identity, self._writes = path, identity, writes
+        self._files = runs.RunFolder(path)
         self._checkpoints = checkpoints.Checkpoints(path)
 
     def finished(self) -> dict[str, Any] | None:
         """The results, if an earlier attempt got to the end and its weights are whole."""
-        read_json(self.path / "config.json")  # A newer release's run must not be written over.
-        metrics = read_json(self.path / "metrics.json")
+        self._files.settings()  # A newer release's run must not be written over.
+        metrics = self._files.metrics()
         whole = [self._has_weights(name) for name in ("best.pt", "last.pt")]
         if "results" not in metrics or not all(whole):
             return None
@@ -72,7 +72,8 @@ class RunFolder:
         settings = TypeAdapter(RunConfig).dump_python(config, mode="json")
         write_json(
             self.path / "config.json",
-            {"format": FORMAT, "corpus": corpus.description, "digest": corpus.digest} | settings,
+            {"format": runs.FORMAT, "corpus": corpus.description, "digest": corpus.digest}
+            | settings,
         )
         versions = {name: _version(name) for name in PACKAGES}
         versions |= {"python": platform.python_version()}
@@ -109,7 +110,7 @@ class RunFolder:
 
     def write_end(self, metrics: dict[str, Any]) -> None:
         """Last of all: this file says that the run is complete."""
-        write_json(self.path / "metrics.json", {"format": FORMAT} | metrics)
+        write_json(self.path / "metrics.json", {"format": runs.FORMAT} | metrics)
         self._checkpoints.clear()
 
 

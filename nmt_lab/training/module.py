@@ -10,10 +10,10 @@ import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
 
+from nmt_lab.config import RunConfig
 from nmt_lab.model.kernels import smoothed_loss
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.training.batches import Batch
-from nmt_lab.training.config import RunConfig
 from nmt_lab.training.graphs import GraphedPass
 from nmt_lab.training.optim import Optimizer, learning_rate
 

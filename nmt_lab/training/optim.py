@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
+from nmt_lab.config import OptimConfig
 from nmt_lab.model.transformer import Transformer
-from nmt_lab.training.config import OptimConfig
 from nmt_lab.training.muon import muon
 
 

@@ -12,10 +12,10 @@ import torch
 from lightning.pytorch import Callback
 
 from multirun_designs.errors import UserError
+from nmt_lab.config import RunConfig, result_settings
 from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.prepare import prepare
 from nmt_lab.model.transformer import Transformer
-from nmt_lab.training.config import RunConfig, result_settings
 from nmt_lab.training.datamodule import TranslationData
 from nmt_lab.training.device import resolve, set_up
 from nmt_lab.training.evaluation import Evaluator, perplexity

@@ -18,7 +18,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from multirun_designs.files import write_text
-from nmt_lab.training.config import LoggerConfig, RunConfig, factor_values
+from nmt_lab.config import LoggerConfig, RunConfig, factor_values
 
 PATIENCE_SECONDS = 30
 

@@ -18,7 +18,7 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy, SingleDeviceStrategy, Strategy
 from torch import distributed
 
-from nmt_lab.training.config import RunConfig
+from nmt_lab.config import RunConfig
 from nmt_lab.training.device import Hardware
 from nmt_lab.training.ranks import Interrupted, Ranks
 

@@ -8,12 +8,12 @@ import pytest
 
 from benchmarks.verdicts import PAIRS, WORLDS, by_claim, simulate
 from multirun_designs.errors import UserError
-from multirun_designs.sweep.fingerprint import fingerprint
-from multirun_designs.sweep.run import Record
-from multirun_designs.sweep.study import MIXED_CODE
+from multirun_designs.study.identity import fingerprint
+from multirun_designs.study.run import Record
+from multirun_designs.study.study import MIXED_CODE
 from nmt_lab.cli.main import main
+from nmt_lab.report.saved import IDENTITY, join
 from nmt_lab.study.corpora import TEXT
-from nmt_lab.study.saved import IDENTITY, join
 from tests.claims.test_verdicts import split_study
 
 WHOLE, SPEC = simulate(WORLDS["true"], 0)

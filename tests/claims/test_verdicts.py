@@ -10,9 +10,9 @@ from scipy import stats
 import multirun_designs as md
 from benchmarks.verdicts import CLAIMS, PAIRS, WORLDS, by_claim, simulate, tally
 from multirun_designs.spec import Factor, Response
-from nmt_lab.claims.rules import SURVIVAL
-from nmt_lab.claims.verdicts import verdicts
-from nmt_lab.report import claims
+from nmt_lab.papers.claims import section
+from nmt_lab.papers.claims.rules import SURVIVAL
+from nmt_lab.papers.claims.verdicts import verdicts
 from nmt_lab.study.corpora import SYNTHETIC
 
 
@@ -135,7 +135,7 @@ def test_aliases_leave_a_verdict_undecided_until_the_fold_over():
         assert judged[number].outcome.verdict == "undecided"
         assert judged[number].without_aliases == "supported"
     assert judged["1"].outcome.verdict == "supported"
-    text = " ".join(claims.summary(verdicts(table, spec), spec).split())
+    text = " ".join(section.summary(verdicts(table, spec), spec).split())
     assert "rests on the chain src_embed × tgt_embed = key_dim × heads" in text
     assert "Only if the aliased terms were known to be zero would it be supported." in text
 
@@ -155,22 +155,22 @@ def test_one_pair_can_refute_but_not_show():
 def test_one_pair_has_its_verdicts_on_the_page_alone():
     table, spec = simulate(WORLDS["false"], 0, pairs=PAIRS[:1])
     found = verdicts(table, spec)
-    assert claims.summary(found, spec) == claims.ONE_PAIR
-    assert "in every pair: CONTRADICTED." in claims.section(found, spec).blocks[1]
+    assert section.summary(found, spec) == section.ONE_PAIR
+    assert "in every pair: CONTRADICTED." in section.section(found, spec).blocks[1]
 
 
 def test_verdicts_on_synthetic_text_say_so():
     table, real = simulate(WORLDS["false"], 0)
     found = verdicts(table, real)
     for spec in (real, replace(real, notes=(SYNTHETIC,))):
-        for text in (claims.summary(found, spec), claims.section(found, spec).blocks[0]):
+        for text in (section.summary(found, spec), section.section(found, spec).blocks[0]):
             assert (SYNTHETIC in " ".join(text.split())) == bool(spec.notes)
 
 
 def test_failed_runs_are_not_blamed_on_the_fraction():
     table, spec = simulate(WORLDS["true"], 0, seeds=1, folded=False)
     table = table.assign(status=table["status"].mask(table.index.isin([3, 5, 6]), "failed"))
-    blocks = claims.section(verdicts(table, spec), spec).blocks
+    blocks = section.section(verdicts(table, spec), spec).blocks
     second, third = (next(b for b in blocks if b.startswith(n)) for n in ("2.", "3b."))
     assert "It needs more runs for src_embed (partly aliased" in second
     assert "fold-over" not in second
@@ -192,7 +192,7 @@ def test_a_study_that_has_barely_begun_decides_nothing(done):
     table, spec = simulate(WORLDS["true"], 0)
     table["status"] = np.where(table.index < done, "done", "pending")
     assert set(said((table, spec)).values()) == {"undecided"}
-    assert "cannot be settled" in claims.summary(verdicts(table, spec), spec)
+    assert "cannot be settled" in section.summary(verdicts(table, spec), spec)
 
 
 def test_the_order_of_levels_and_the_goal_do_not_turn_a_verdict():

@@ -2,8 +2,8 @@ from unittest import mock
 
 import pytest
 
-from multirun_designs.sweep.run import Result
-from multirun_designs.sweep.slurm.rank import Attempt
+from multirun_designs.launch.slurm.rank import Attempt
+from multirun_designs.study.run import Result
 
 OUT_OF_MEMORY = Result(status="failed", cause="Out of memory")
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from multirun_designs.sweep.slurm import rank, script
-from multirun_designs.sweep.slurm.settings import SlurmSettings
+from multirun_designs.launch.slurm import rank, script
+from multirun_designs.launch.slurm.settings import SlurmSettings
+from nmt_lab.app import Translation
 from nmt_lab.cli.main import main
-from nmt_lab.study.app import Translation
 from tests.sweep.conftest import sweep  # noqa: F401
 
 SITE = """\

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from multirun_designs.sweep.run import Run
-from multirun_designs.sweep.slurm.cluster import Cluster
-from multirun_designs.sweep.slurm.queue import Ledger
+from multirun_designs.launch.slurm.queue import Ledger
+from multirun_designs.study.run import Run
+from multirun_designs.study.study import Study
+from multirun_designs.sweep.cluster import Cluster
 from multirun_designs.sweep.status import status
-from multirun_designs.sweep.study import Study
 from nmt_lab.cli.main import main
 from tests.cluster.waiting import until
 from tests.sweep.conftest import sweep  # noqa: F401

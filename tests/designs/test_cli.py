@@ -54,7 +54,7 @@ def test_analyze_reproduces_every_worked_example_from_its_file_alone(run, shared
     examples = sorted(shared.glob("doe/*/expected.json"))
     assert examples
     for path in examples:
-        for expected in json.loads(path.read_text())["analyses"].values():
+        for expected in json.loads(path.read_text()).get("analyses", {}).values():
             command = ("analyze", path.parent / expected.pop("csv"), "--response", "y", "--json")
             for model in expected.pop("models").values():
                 found = run(*command, "--terms", *model["terms"])

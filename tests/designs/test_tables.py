@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from multirun_designs.errors import UserError
+from multirun_designs.safe_csv import guard, unguard, write_csv
 from multirun_designs.spec import Factor, Response, Spec
 from multirun_designs.tables.joined import join_responses
 from multirun_designs.tables.latex import latex_table
 from multirun_designs.tables.minitab import write_worksheet
 from multirun_designs.tables.read import read_table
-from multirun_designs.tables.safe_csv import guard, unguard, write_csv
 
 HEADER = ["Sıcaklık", "dose", "speed", "y"]
 Y = [1045.5, 1071.25, 948.0, 1065.75, 968.5, 1060.0, 980.25, 1065.5]

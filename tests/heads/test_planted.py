@@ -7,7 +7,7 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from nmt_lab import HeadAnalysis
-from nmt_lab.heads.causes import agreement, importance
+from nmt_lab.heads.ablation import agreement, importance
 from nmt_lab.heads.names import KINDS
 from nmt_lab.heads.pruning import by_importance
 from nmt_lab.heads.ranks import cut, effective_rank, ranks, spreads

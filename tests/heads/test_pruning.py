@@ -6,14 +6,13 @@ from types import SimpleNamespace
 import pytest
 
 from multirun_designs.errors import UserError
-from nmt_lab import HeadAnalysis, Translator
+from nmt_lab import HeadAnalysis, Translator, checkpoints
 from nmt_lab.cli.main import main
-from nmt_lab.config import stored_config
 from nmt_lab.decoding.translate import translate
 from nmt_lab.heads.names import named
 from nmt_lab.heads.pruning import limit
 from nmt_lab.heads.surgery import masked, without
-from nmt_lab.training import checkpoints
+from nmt_lab.runs import RunFolder
 from nmt_lab.training.run import train
 
 
@@ -109,11 +108,11 @@ def test_a_pruned_run_is_a_smaller_run_that_every_command_takes(run, tmp_path, c
     ]
     assert [*formats, checkpoints.load(small / "last.pt")["format"]] == [2, 2, 2]
     with pytest.raises(UserError, match="holds another run"):
-        train(stored_config(small), small)
+        train(RunFolder(small).config(), small)
 
 
 def test_the_original_recipes_model_is_pruned_too(trained, tmp_path, capsys):
-    config = stored_config(trained)
+    config = RunFolder(trained).config()
     model = replace(config.model, tie="all", norm="post", positions="learned")
     data, budget = replace(config.data, joint_vocab=True), replace(config.train, steps=2)
     train(replace(config, model=model, data=data, train=budget), tmp_path)

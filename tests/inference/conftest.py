@@ -10,8 +10,8 @@ import pytest
 
 from nmt_lab import Translator
 from nmt_lab.cli.main import main
-from nmt_lab.inference.stored import StoredRun
-from nmt_lab.inference.text import own_text, write_lines
+from nmt_lab.loading.text import own_text, write_lines
+from nmt_lab.runs import StoredRun
 
 RELEASED = Path(__file__).parents[1] / "released" / "77fb2d5"
 

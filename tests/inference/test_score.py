@@ -7,7 +7,7 @@ from sacrebleu import corpus_bleu, corpus_chrf
 
 from nmt_lab.data.config import ReadConfig
 from nmt_lab.data.languages import Pair
-from nmt_lab.inference.text import OtherLanguages, read_text, write_lines
+from nmt_lab.loading.text import OtherLanguages, read_text, write_lines
 
 OPTIONS = ReadConfig(encoding="utf-8", columns=None, max_line=100_000)
 

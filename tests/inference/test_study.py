@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from multirun_designs.sweep.study import Study
+from multirun_designs.study.study import Study
 from nmt_lab.inference.lines import LineTranslator
 
 

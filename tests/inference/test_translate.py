@@ -14,9 +14,9 @@ from multirun_designs.errors import UserError
 from nmt_lab import Translator
 from nmt_lab.data.tokenizer import Tokenizer
 from nmt_lab.inference.pieces import pieces
-from nmt_lab.inference.stored import StoredRun
 from nmt_lab.inference.stream import line_groups
-from nmt_lab.inference.text import own_text
+from nmt_lab.loading.text import own_text
+from nmt_lab.runs import StoredRun
 
 LIGHT = """
 import sys
@@ -157,7 +157,7 @@ def test_mistakes_are_named(command, runs):
         ([altered("last.pt", None)], "has no last.pt"),
         ([altered("last.pt", b"cut")], "is damaged"),
         ([altered("last.pt", (other / "last.pt").read_bytes())], "another run's"),
-        ([altered("config.json", json.dumps(newer).encode())], "Upgrade"),
+        ([altered("config.json", json.dumps(newer).encode())], "Install a newer"),
     ]:
         done = command("translate", *words, stdin=b"a\n")
         assert (done.status, done.out) == (2, "")

@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from nmt_lab.decoding.config import DecodingConfig
-from nmt_lab.decoding.scoring import Scorer
 from nmt_lab.decoding.search import search, search_n_best, top_k
 from nmt_lab.decoding.translate import translate
+from nmt_lab.metrics import Scorer
 from nmt_lab.symbols import BOS, EOS
 
 
@@ -88,7 +88,7 @@ def test_scores_equal_sacrebleu():
 
     references = ["Tom bugün okula gitmedi, çünkü hastaydı.", "Kedi masanın altında uyuyor."]
     translations = ["Tom bugün okula gitmedi.", "Kedi masanın üstünde uyuyor."]
-    scorer = Scorer(references)
+    scorer = Scorer(references, "tr")
     assert scorer.score(translations) == {
         "bleu": sacrebleu.corpus_bleu(translations, [references]).score,
         "chrf": sacrebleu.corpus_chrf(translations, [references]).score,

@@ -13,17 +13,16 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from multirun_designs.errors import UserError
-from multirun_designs.sweep.study import Study
+from multirun_designs.stored import read_json
+from multirun_designs.study.study import Study
+from nmt_lab import checkpoints
 from nmt_lab.cli.main import main
-from nmt_lab.config import result_settings, stored_config
+from nmt_lab.config import OptimConfig, result_settings
 from nmt_lab.data.tokenizer import Tokenizer
 from nmt_lab.model.config import ModelConfig
 from nmt_lab.model.transformer import Transformer
-from nmt_lab.report.runs import FinishedRun
+from nmt_lab.runs import RunFolder
 from nmt_lab.symbols import BOS, EOS
-from nmt_lab.training import checkpoints
-from nmt_lab.training.config import OptimConfig
-from nmt_lab.training.formats import read_json
 from nmt_lab.training.monitor import History
 from nmt_lab.training.optim import Optimizer
 
@@ -64,7 +63,7 @@ def test_a_runs_files_give_its_loss_again():
 def test_settings_added_since_leave_a_runs_identity_alone():
     identity = checkpoints.load(DONE / "last.pt")["identity"]
     settled = {key: identity[key] for key in ("data", "trainer.precision")}
-    assert result_settings(stored_config(DONE)) | settled == identity
+    assert result_settings(RunFolder(DONE).config()) | settled == identity
 
 
 @pytest.mark.parametrize("factor", ["model.positions=sinusoidal,learned", "train.average=1,2"])
@@ -84,9 +83,9 @@ def test_a_checkpoint_restores_training():
     assert [row["step"] for row in History(**checkpoint["history"]).curves] == [100]
 
 
-@pytest.mark.parametrize("name", ["config.json", "metrics.json"])
-def test_a_report_reads_no_newer_run(tmp_path, name):
-    run = FinishedRun(shutil.copytree(DONE, tmp_path / "run"), "en-tr", {})
-    (run.folder / name).write_text(json.dumps(run.read(name) | {"format": 99}))
-    with pytest.raises(UserError, match=f"{name} has format 99"):
-        run.read(name)
+@pytest.mark.parametrize(("name", "read"), [("config", "settings"), ("metrics", "metrics")])
+def test_no_newer_run_is_read(tmp_path, name, read):
+    run = RunFolder(shutil.copytree(DONE, tmp_path / "run"))
+    (run.path / f"{name}.json").write_text(json.dumps(getattr(run, read)() | {"format": 99}))
+    with pytest.raises(UserError, match=f"{name}.json has format 99"):
+        getattr(run, read)()

@@ -77,7 +77,7 @@ def test_the_command_that_status_prints_finishes_a_study(study, tolerance, copy,
 
 
 def seed_of(folder):
-    from nmt_lab.training import checkpoints
+    from nmt_lab import checkpoints
     from nmt_lab.training.run import run_seed
 
     return run_seed(checkpoints.load(folder / "last.pt")["identity"])

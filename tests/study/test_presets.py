@@ -12,8 +12,9 @@ from multirun_designs.sweep.sweeper import Sweep
 from nmt_lab.cli.main import main
 from nmt_lab.compose import compose
 from nmt_lab.model.transformer import Transformer
-from nmt_lab.report import split, table3
-from nmt_lab.report.published import BASE, ROWS
+from nmt_lab.papers import table3
+from nmt_lab.papers.published import BASE, ROWS
+from nmt_lab.report import split
 from nmt_lab.study.caveats import caveats
 from nmt_lab.training.optim import learning_rate
 

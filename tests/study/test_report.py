@@ -8,9 +8,9 @@ import pytest
 
 import multirun_designs as md
 from benchmarks.report import NOTE, simulate
+from nmt_lab.config import LoggerConfig
 from nmt_lab.report import attention, budget, learning, report
 from nmt_lab.report.runs import finished_runs
-from nmt_lab.training.config import LoggerConfig
 from tests import offline_wandb
 
 LOGGER = LoggerConfig(name="wandb", project="p", entity=None, mode="auto", upload_sentences=False)

@@ -6,7 +6,7 @@ import random
 import shutil
 from math import prod
 
-from multirun_designs.sweep.study import Study
+from multirun_designs.study.study import Study
 from nmt_lab.cli.main import main
 from tests.study.conftest import TINY
 

@@ -8,10 +8,10 @@ import hydra
 import pytest
 from omegaconf import OmegaConf
 
+from multirun_designs.launch.order import shuffled, with_short_tail
+from multirun_designs.overrides import literal
+from multirun_designs.study.study import Study
 from multirun_designs.sweep.compose import Composer
-from multirun_designs.sweep.order import shuffled, with_short_tail
-from multirun_designs.sweep.spelling import literal
-from multirun_designs.sweep.study import Study
 
 FOUR = "a=0,1 b=0,1 c=0,1 d=0,1"
 SIZED = "hydra.sweeper.app._target_=tests.sweep.toy.Sized"

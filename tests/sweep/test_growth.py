@@ -7,9 +7,9 @@ import pytest
 
 from multirun_designs.errors import UserError
 from multirun_designs.spec import Response
-from multirun_designs.sweep.run import Added, Record, Result, Run
+from multirun_designs.study.run import Added, Record, Result, Run
+from multirun_designs.study.study import Study
 from multirun_designs.sweep.status import status
-from multirun_designs.sweep.study import Study
 
 
 def contents():

@@ -11,12 +11,13 @@ import psutil
 import pytest
 
 from multirun_designs.errors import UserError
-from multirun_designs.sweep import crew, lease, slots
-from multirun_designs.sweep.progress import Progress
-from multirun_designs.sweep.run import Result, Run
-from multirun_designs.sweep.settings import PoolSettings
-from multirun_designs.sweep.slots import Needs, Slots
-from multirun_designs.sweep.study import Study
+from multirun_designs.launch import slots, workers
+from multirun_designs.launch.progress import Progress
+from multirun_designs.launch.settings import PoolSettings
+from multirun_designs.launch.slots import Needs, Slots
+from multirun_designs.study import lock
+from multirun_designs.study.run import Result, Run
+from multirun_designs.study.study import Study
 from tests.sweep import toy
 
 POOL = "hydra/launcher=pool hydra.launcher.workers=2"
@@ -128,18 +129,18 @@ def test_the_pool_serves_hydras_own_sweeper(sweep):
 
 
 def test_another_nodes_lock_holds_while_it_beats(tmp_path, monkeypatch):
-    claim = tmp_path / lease.CLAIMS / "node7@1@42@abc"
+    claim = tmp_path / lock.CLAIMS / "node7@1@42@abc"
     claim.parent.mkdir()
     claim.touch()
-    assert lease.holder(tmp_path) == "process 42 on node7"
+    assert lock.holder(tmp_path) == "process 42 on node7"
     beats = iter(range(1, 10))
     monkeypatch.setattr(time, "sleep", lambda _: os.utime(claim, (0, time.time() + next(beats))))
-    with pytest.raises(UserError, match="in use by process 42 on node7"), lease.holding(tmp_path):
+    with pytest.raises(UserError, match="in use by process 42 on node7"), lock.holding(tmp_path):
         pass
-    os.utime(claim, (0, time.time() - lease.EXPIRY_SECONDS - 1))
-    assert lease.holder(tmp_path) is None
-    with lease.holding(tmp_path):
-        assert lease.holder(tmp_path).startswith(f"process {os.getpid()} ")
+    os.utime(claim, (0, time.time() - lock.EXPIRY_SECONDS - 1))
+    assert lock.holder(tmp_path) is None
+    with lock.holding(tmp_path):
+        assert lock.holder(tmp_path).startswith(f"process {os.getpid()} ")
     assert list(claim.parent.iterdir()) == []
 
 
@@ -166,11 +167,11 @@ def test_slots_fill_the_machine(settings, cores, gpus, needs, runs, threads, giv
 
 
 def test_a_worker_collects_garbage_though_its_server_does_not():
-    crew.start_server([], threads=1)
+    workers.start_server([], threads=1)
     try:
-        assert crew.Crew(gc.isenabled).result() and gc.isenabled()
+        assert workers.Workers(gc.isenabled).result() and gc.isenabled()
     finally:
-        crew.stop_server()
+        workers.stop_server()
 
 
 def test_cores_follow_affinity_and_quota(monkeypatch, tmp_path):

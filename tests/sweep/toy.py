@@ -12,9 +12,9 @@ from pathlib import Path
 import hydra
 from hydra.core.hydra_config import HydraConfig
 
-from multirun_designs.sweep.app import App
-from multirun_designs.sweep.slots import Needs
-from multirun_designs.sweep.worker import current_seat
+from multirun_designs.launch.slots import Needs
+from multirun_designs.launch.worker import current_slot
+from multirun_designs.sweep.application import App
 
 
 class Toy(App):
@@ -35,13 +35,13 @@ class Sized(Toy):
 
 
 def task(cfg):
-    folder, seat = Path(HydraConfig.get().runtime.output_dir), current_seat()
-    rank = seat.rank if seat else 0
+    folder, slot = Path(HydraConfig.get().runtime.output_dir), current_slot()
+    rank = slot.rank if slot else 0
     with Path("calls").open("a") as calls:
         calls.write(f"{folder.name}\n")
     print(f"rank {rank} of {folder.name}")
     if cfg.ranks > 1:
-        (folder / f"rank{rank}").write_text(str(seat.rendezvous))
+        (folder / f"rank{rank}").write_text(str(slot.rendezvous))
         while len(list(folder.glob("rank*"))) < cfg.ranks:
             time.sleep(0.01)
     if cfg.a == 1 and Path("trouble").exists():

@@ -6,7 +6,7 @@ import torch
 from torch.testing import assert_close
 
 from multirun_designs.errors import UserError
-from nmt_lab.training import checkpoints
+from nmt_lab import checkpoints
 from nmt_lab.training.ranks import Interrupted
 from nmt_lab.training.run import train
 
@@ -97,7 +97,7 @@ def test_a_newer_format_is_refused_and_left_alone(configure, tmp_path, name):
     else:
         path.write_text('{"format": 99}')
     before = path.read_bytes()
-    with pytest.raises(UserError, match=f"{name} has format 99.* Upgrade"):
+    with pytest.raises(UserError, match=f"{name} has format 99.* Install a newer"):
         train(config, tmp_path)
     assert path.read_bytes() == before
 

@@ -7,12 +7,12 @@ import sacrebleu
 import torch
 
 from multirun_designs.errors import UserError
+from nmt_lab import checkpoints
 from nmt_lab.data.prepare import prepare
 from nmt_lab.data.tokenizer import Tokenizer
 from nmt_lab.decoding.translate import translate
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.symbols import BOS, EOS
-from nmt_lab.training import checkpoints
 from nmt_lab.training.evaluation import train_sample
 from nmt_lab.training.ranks import RunFailed
 from nmt_lab.training.run import train

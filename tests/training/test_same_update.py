@@ -12,9 +12,9 @@ import torch
 from lightning.pytorch import Callback
 from torch.testing import assert_close
 
-from nmt_lab.training import checkpoints
+from multirun_designs.stored import read_json
+from nmt_lab import checkpoints
 from nmt_lab.training.device import resolve
-from nmt_lab.training.formats import read_json
 from nmt_lab.training.ranks import Interrupted, Ranks
 from nmt_lab.training.run import train
 

@@ -9,8 +9,8 @@ import pytest
 import torch
 import wandb
 
+from nmt_lab.config import factor_values
 from nmt_lab.training import tracking
-from nmt_lab.training.config import factor_values
 from nmt_lab.training.ranks import Interrupted, RunFailed
 from nmt_lab.training.run import train
 from tests import offline_wandb

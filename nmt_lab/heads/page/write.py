@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from multirun_designs.console import count
 from multirun_designs.report import canvas
 from multirun_designs.report.content import Section, Table
 from multirun_designs.report.findings import Findings
-from multirun_designs.report.numbers import count
 from multirun_designs.report.page import fill
+from multirun_designs.safe_csv import with_notes, write_csv
 from multirun_designs.spec import Spec
-from multirun_designs.tables.safe_csv import with_notes, write_csv
 from nmt_lab.heads.analysis import HeadAnalysis
 from nmt_lab.heads.maps import LONGEST, Maps
 from nmt_lab.heads.page.findings import facts, findings

@@ -1,0 +1,1 @@
+"""Where runs run: a pool of local workers, or SLURM."""

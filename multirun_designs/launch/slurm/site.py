@@ -1,0 +1,102 @@
+"""The site file: plain YAML that says once what a cluster needs.
+
+It is no Hydra config, since those must lie on a search path inside the installed package.
+It overrides a preset, and the command line overrides it.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+from omegaconf import DictConfig, OmegaConf
+
+from multirun_designs.errors import UserError
+from multirun_designs.launch.slurm.settings import SITE, SlurmSettings
+from multirun_designs.validation import checked
+
+TARGET = "hydra_plugins.multirun_designs_slurm.SlurmLauncher"
+NODE = "hydra.launcher"
+LEAST = {
+    "nodes": 1,
+    "gpus_per_node": 0,
+    "tasks_per_node": 1,
+    "cpus_per_task": 1,
+    "mem_gb": 0,
+    "timeout_min": 1,
+    "signal_delay_s": 1,
+    "max_num_timeout": 0,
+    "array_parallelism": 1,
+}
+NAMES = ("account", "partition", "qos", "constraint", "gpu_type")
+
+
+def slurm_settings(master: DictConfig) -> SlurmSettings | None:
+    """None under another launcher."""
+    if master.hydra.launcher._target_ != TARGET:
+        return None
+    values: Any = OmegaConf.to_container(master.hydra.launcher, resolve=True)
+    del values["_target_"]
+    settings = _checked(values)
+    if settings.site and (settings.site != SITE or Path(SITE).exists()):
+        path = Path(settings.site).expanduser()
+        typed = _typed_keys(master.hydra.overrides.hydra)
+        site = _read(path)
+        try:
+            _checked(asdict(settings) | site)
+        except UserError as error:
+            raise UserError(f"{path}: {str(error).replace(f'{NODE}.', '')}") from None
+        merged = values | {key: value for key, value in site.items() if key not in typed}
+        extra = "additional_parameters"
+        settings = _checked(merged | {extra: site.get(extra, {}) | values[extra]})
+    return replace(settings, scratch=settings.scratch and _folder(settings.scratch))
+
+
+def _typed_keys(overrides: Sequence[str]) -> set[str]:
+    keys = (line.partition("=")[0].lstrip("+") for line in overrides)
+    return {key.split(".")[2] for key in keys if key.startswith(f"{NODE}.")}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        content = path.read_bytes()
+        site = yaml.safe_load(content) or {}
+        written = yaml.load(content, yaml.BaseLoader)  # every value as its text
+    except OSError as error:
+        raise UserError(f"The site file {path} cannot be read: {error.strerror}.") from None
+    except yaml.YAMLError as error:
+        raise UserError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(site, dict):
+        raise UserError(f"{path} must hold lines such as `partition: gpu`.")
+    site = {str(key): value for key, value in site.items() if value is not None}
+    # YAML reads 12:00:00 as 43,200 and 0123 as 83.
+    for key in site.keys() & {*NAMES, *LEAST}:
+        site[key] = written[key]
+    if isinstance(extra := site.get("additional_parameters"), dict):
+        site["additional_parameters"] = {
+            key: value if isinstance(value, bool) else written["additional_parameters"][str(key)]
+            for key, value in extra.items()
+        }
+    return site
+
+
+def _checked(values: dict[str, Any]) -> SlurmSettings:
+    values = values | {key: str(values[key]) for key in NAMES if values.get(key) is not None}
+    if isinstance(values.get("setup"), str):
+        values["setup"] = values["setup"].splitlines()
+    if ":" in str(values.get("timeout_min")):
+        raise UserError(f"{NODE}.timeout_min={values['timeout_min']}: give it in minutes.")
+    settings: SlurmSettings = checked(values, SlurmSettings, NODE)
+    for key, least in LEAST.items():
+        if (value := getattr(settings, key)) is not None and value < least:
+            raise UserError(f"{NODE}.{key} must be {least} or more.")
+    return settings
+
+
+def _folder(text: str) -> str:
+    expanded = os.path.expandvars(text)
+    if "$" in expanded:
+        raise UserError(f"scratch is {text}, but that variable is not set in this shell.")
+    return str(Path(expanded).expanduser().absolute())

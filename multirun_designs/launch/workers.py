@@ -1,0 +1,209 @@
+"""Starting and ending the processes of one run, a process a rank.
+
+They are forked from `multiprocessing`'s fork server, which pays for heavy imports once. The
+launching process then imports none of them, and survives whatever kills a run.
+"""
+
+import multiprocessing
+import multiprocessing.forkserver
+import multiprocessing.resource_tracker
+import os
+import signal
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import psutil
+
+from multirun_designs.console import printable_line
+from multirun_designs.errors import UserError
+from multirun_designs.launch.worker import Slot, work
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+GRACE_SECONDS = 30.0
+LONGEST_CAUSE = 400
+
+
+class WorkerLost(Exception):
+    """A worker ended without a reply."""
+
+
+def start_server(preload: Sequence[str], threads: int) -> None:
+    """Begin importing `preload` in the background. It must not touch CUDA or start threads."""
+    multiprocessing.set_forkserver_preload([f"{__package__}.gc", work.__module__, *preload])
+    multiprocessing.resource_tracker.ensure_running()
+    before = {name: os.environ.get(name) for name in THREAD_VARIABLES}
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)))
+    interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server inherits this
+    try:
+        multiprocessing.forkserver.ensure_running()
+    finally:
+        signal.signal(signal.SIGINT, interrupt)
+        for name, value in before.items():
+            del os.environ[name]
+            if value is not None:
+                os.environ[name] = value
+
+
+def stop_server() -> None:
+    """End the server now: left alone, it would finish its imports first."""
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            if "multiprocessing.forkserver" in " ".join(child.cmdline()):
+                child.kill()
+                while child.status() != psutil.STATUS_ZOMBIE:  # multiprocessing reaps it
+                    time.sleep(0.002)
+
+
+@dataclass
+class _Member:
+    process: multiprocessing.process.BaseProcess
+    pipe: Connection
+    reply: tuple[bool, Any] | None = None
+
+    def listen(self) -> None:
+        ended = not self.process.is_alive()
+        if not self.pipe.closed and self.pipe.poll():
+            with suppress(EOFError, OSError):
+                self.reply = cloudpickle.loads(self.pipe.recv_bytes())
+            self.pipe.close()
+        if ended and self.reply is None:
+            self.reply = (False, WorkerLost(how_it_ended(self.process.exitcode or 0)))
+
+    def send(self, number: int) -> None:
+        assert self.process.pid is not None
+        if number == signal.SIGKILL:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, number)
+        if self.process.is_alive():
+            with suppress(ProcessLookupError):
+                os.kill(self.process.pid, number)
+
+
+class Workers:
+    """The ranks of one run. They all run `call`, and its value is that of rank 0."""
+
+    def __init__(
+        self,
+        call: Callable[[], Any],
+        *,
+        ranks: int = 1,
+        threads: int | None = None,
+        environment: dict[str, str] | None = None,
+        log: Path | None = None,
+    ) -> None:
+        context = multiprocessing.get_context("forkserver")
+        self._rendezvous = Path(tempfile.gettempdir()) / f"rendezvous-{uuid.uuid4().hex}"
+        self._members: list[_Member] = []
+        self._deadline = float("inf")
+        limits = dict.fromkeys(THREAD_VARIABLES, str(threads)) if threads else {}
+        variables = {**os.environ, **limits, **(environment or {})}
+        packed = cloudpickle.dumps(call)
+        for rank in range(ranks):
+            slot = Slot(
+                rank=rank, local_rank=rank, size=ranks, rendezvous=self._rendezvous, threads=threads
+            )
+            ours, theirs = context.Pipe(duplex=False)
+            process = context.Process(target=work, args=(packed, slot, variables, log, theirs))
+            process.start()
+            theirs.close()
+            self._members.append(_Member(process, ours))
+
+    def outcome(self) -> tuple[bool, Any] | None:
+        """(Whether it returned, its value or its error), or None while it runs."""
+        for member in self._members:
+            member.listen()
+        replies = [member.reply for member in self._members if member.reply]
+        if not replies:
+            return None
+        errors = [value for returned, value in replies if not returned]
+        lost = [error for error in errors if isinstance(error, WorkerLost)]
+        alive = [member.process.is_alive() for member in self._members]
+        # A rank that has replied may still be tidying up, and rank 0 may still be writing.
+        leader = self._members[0].reply
+        if leader or errors:
+            self._deadline = min(self._deadline, time.monotonic() + GRACE_SECONDS)
+        broken = any(
+            member.reply and isinstance(member.reply[1], Exception) and not lives
+            for member, lives in zip(self._members, alive, strict=True)
+        )
+        if any(alive) and not broken and time.monotonic() < self._deadline:
+            return None
+        self.kill()
+        if leader and leader[0]:
+            return leader
+        return (False, (lost or errors)[0]) if errors else self.outcome()
+
+    def result(self) -> Any:
+        """Wait for the value, or raise the error."""
+        try:
+            while (outcome := self.outcome()) is None:
+                wait_for([self], seconds=1)
+        except KeyboardInterrupt:
+            stop([self])
+            raise
+        returned, value = outcome
+        if not returned:
+            raise value
+        return value
+
+    def send(self, number: int) -> None:
+        for member in self._members:
+            member.send(number)
+
+    def kill(self) -> None:
+        self.send(signal.SIGKILL)
+        for member in self._members:
+            member.process.join()
+        self._rendezvous.unlink(missing_ok=True)
+
+    def events(self) -> list[Any]:
+        pipes = [member.pipe for member in self._members if not member.pipe.closed]
+        return pipes + [each.process.sentinel for each in self._members if each.process.is_alive()]
+
+
+def wait_for(crews: Iterable[Workers], seconds: float) -> None:
+    """Return when there is news of any of them, or after `seconds`."""
+    events = [crew.events() for crew in crews]
+    if all(events):
+        wait([event for of_crew in events for event in of_crew], timeout=seconds)
+
+
+def stop(crews: Iterable[Workers]) -> None:
+    """Ask them to save their state and end. Kill them after a while, or at the next Ctrl-C."""
+    left = everyone = list(crews)
+    try:
+        for crew in left:
+            crew.send(signal.SIGTERM)
+        deadline = time.monotonic() + GRACE_SECONDS
+        while left and time.monotonic() < deadline:
+            wait_for(left, seconds=0.2)
+            left = [crew for crew in left if crew.outcome() is None]
+    finally:
+        for crew in everyone:
+            crew.kill()
+
+
+def how_it_ended(code: int) -> str:
+    if code >= 0:
+        return f"The worker exited with status {code} and no result."
+    hint = ", as happens when memory runs out" if -code == signal.SIGKILL else ""
+    name = {each.value: each.name for each in signal.Signals}.get(-code, f"signal {-code}")
+    return f"The worker was killed by {name}{hint}."
+
+
+def cause_of(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "A signal from outside the sweep stopped the worker."
+    text = " ".join(printable_line(str(error)).split())[:LONGEST_CAUSE]
+    if isinstance(error, UserError | WorkerLost):
+        return text
+    kind = "Out of memory" if isinstance(error, MemoryError) else type(error).__name__
+    return f"{kind}: {text}" if text else kind

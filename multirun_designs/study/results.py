@@ -1,0 +1,18 @@
+"""`results.csv`, made from the run folders."""
+
+from multirun_designs.safe_csv import write_csv
+from multirun_designs.study.identity import COLUMN, fingerprint
+from multirun_designs.study.study import Study
+
+
+def write_results(study: Study) -> None:
+    rows = study.rows()
+    if notes := " ".join(study.manifest.spec.notes):
+        for row in rows:
+            row.setdefault("note", notes)
+    if shown := study.manifest.shown:
+        records = {run.name: run.record() for run in study.runs()}
+        for row in rows:
+            record = records.get(row["run"])
+            row.setdefault(COLUMN, record and fingerprint(record, shown))
+    write_csv(study.folder / "results.csv", rows)

@@ -1,0 +1,61 @@
+"""From the composed config to checked settings, with one message for what is wrong."""
+
+from dataclasses import replace
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from multirun_designs.errors import UserError
+from multirun_designs.launch.settings import PoolSettings
+from multirun_designs.sweep.settings import DesignSettings, StudySettings, SweepSettings
+from multirun_designs.validation import checked
+
+
+def sweep_settings(config: DictConfig) -> SweepSettings:
+    if "design" not in config:
+        raise UserError("A sweep takes one design. Give one value for design.")
+    design = DesignSettings(kind="single")  # whose other keys are set aside, and need not resolve
+    if OmegaConf.select(config, "design.kind", throw_on_resolution_failure=False) != "single":
+        design = checked(_plain(config, "design"), DesignSettings, "design")
+    values = _plain(config, "study")
+    if isinstance(values, dict) and type(values.get("dir")) in (int, float):
+        values["dir"] = str(values["dir"])
+    study = checked(values, StudySettings, "study")
+    if not isinstance(config.dry_run, bool):
+        raise UserError(f"dry_run={config.dry_run}: must be true or false.")
+    _require(design.centre >= 0, "design.centre", "must be 0 or more")
+    _require(design.replicates >= 1, "design.replicates", "must be 1 or more")
+    _require(design.blocks >= 1, "design.blocks", "must be 1 or more")
+    _require(design.noise is None or design.noise > 0, "design.noise", "must be above 0")
+    _require(0 < study.alpha < 1, "study.alpha", "must lie between 0 and 1")
+    if isinstance(study.margin, dict):
+        study = replace(study, margin=study.margin.get(study.response))
+    _require(study.margin is None or study.margin > 0, "study.margin", "must be above 0")
+    if design.kind == "single":
+        study = replace(study, dir=None)
+    return SweepSettings(design=design, study=study, dry_run=config.dry_run)
+
+
+def pool_settings(values: dict[str, Any]) -> PoolSettings:
+    settings = checked(values, PoolSettings, "hydra.launcher")
+    for name, least in {"workers": 1, "threads": 1, "gpus": 0, "runs_per_gpu": 1}.items():
+        value = getattr(settings, name)
+        _require(
+            value is None or value >= least, f"hydra.launcher.{name}", f"must be {least} or more"
+        )
+    return settings
+
+
+def _plain(config: DictConfig, name: str) -> Any:
+    try:
+        node = config[name]
+        return OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
+    except OmegaConfBaseException as error:
+        reason = str(error).splitlines()[0].split("raised while resolving interpolation: ")[-1]
+        raise UserError(f"{error.full_key or name}: {reason}") from error
+
+
+def _require(holds: bool, key: str, rule: str) -> None:
+    if not holds:
+        raise UserError(f"{key} {rule}.")

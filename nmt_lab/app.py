@@ -1,0 +1,214 @@
+"""What the sweeper needs to know about translation runs. Nothing here imports torch."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from multirun_designs.errors import UserError
+from multirun_designs.launch.slots import Needs
+from multirun_designs.launch.slurm.settings import SlurmSettings
+from multirun_designs.overrides import flatten, literal
+from multirun_designs.spec import Level, Response
+from multirun_designs.study.identity import LONGEST_NAME
+from multirun_designs.study.run import Record, Run
+from multirun_designs.study.study import Study
+from multirun_designs.sweep.application import App, Description, Prepared, task_tree
+from nmt_lab.compose import CONF
+from nmt_lab.config import LoggerConfig, RunConfig, TrainerConfig, parse, result_settings
+from nmt_lab.data.prepare import check
+from nmt_lab.heads import responses as heads
+from nmt_lab.settings import added_defaults, stated
+from nmt_lab.study import corpora, task
+from nmt_lab.study.caveats import caveats, refuse_idle_epochs
+from nmt_lab.study.cost import cost
+
+FACTORS = {
+    "src_embed": ("model.src_embed", "src"),
+    "tgt_embed": ("model.tgt_embed", "tgt"),
+    "key_dim": ("model.key_dim", "k"),
+    "value_dim": ("model.value_dim", "v"),
+    "heads": ("model.heads", "h"),
+    "seq_len": ("train.seq_len", "len"),
+}
+"""Each one's config key, and its mark in a run's name."""
+LISTS = ("table3", "kv_budget")
+"""Designs whose own name, and not their factors, names the study."""
+NOT_OF_THE_TEXT = ("train", "valid", "test", "pairs", "url", "cache", "read")
+"""Where the text is and how it is stored. Its digest stands in for these."""
+DIGESTS = (task.DATA, corpora.TEXT, corpora.SCORED)
+"""Settings that are known once the corpus is prepared."""
+RESULT_CODE = ("data/**/*.py", "decoding/*.py", "model/**/*.py", "training/*.py", "padding.py")
+
+
+class Translation(App):
+    columns = {"pair": "pair", "seed": "seed"} | {name: key for name, (key, _) in FACTORS.items()}
+    follows = dict.fromkeys(DIGESTS, "pair")
+    implied = added_defaults(RunConfig)
+    responses: tuple[Response, ...] = (
+        Response(name="chrf", label="chrF"),
+        Response(name="bleu", label="BLEU"),
+        Response(name="train_acc", label="training accuracy"),
+        Response(name="valid_acc", label="validation accuracy"),
+        Response(name="acc_gap", goal="min", label="accuracy gap"),
+        Response(name="valid_loss", goal="min", label="validation loss"),
+        Response(name="valid_ppl", goal="min", label="validation perplexity"),
+        Response(name="test_bleu", label="test BLEU"),
+        Response(name="test_chrf", label="test chrF"),
+    )
+    costs = ("params", "seconds")
+    preload = ("nmt_lab.study.preload",)
+    report_modules = (*App.report_modules, "nmt_lab.report.learning")
+
+    def __init__(self, logger: LoggerConfig | None = None) -> None:
+        """The report also goes to `logger`, which a sweep takes from its runs."""
+        self._logger = logger
+        self._checked: set[str] = set()
+        self._heads_device: str | None = None
+
+    def describe(self, config: DictConfig) -> Description:
+        try:
+            tree = task_tree(config, resolve=True)
+        except OmegaConfBaseException as error:
+            raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
+        run = parse(tree)
+        if str(OmegaConf.select(config, "scale.name")).startswith("original"):
+            refuse_idle_epochs(run, OmegaConf.select(config, "hydra.overrides.task", default=()))
+        if run.eval.heads:
+            self.responses = (*Translation.responses, *heads.RESPONSES)
+            self._heads_device = "cpu" if run.trainer.accelerator == "cpu" else "auto"
+        if (corpus := corpora.key(run)) not in self._checked:
+            check(run.data, run.pair)
+            self._checked.add(corpus)
+        data = {key: value for key, value in stated(run.data).items() if key not in NOT_OF_THE_TEXT}
+        automatic = (task.PRECISION,) if run.trainer.precision == "auto" else ()
+        return Description(
+            settings=result_settings(run) | flatten(data, "data.") | dict.fromkeys(DIGESTS),
+            values=flatten(tree),
+            unsettled=(*DIGESTS, *automatic),
+            needs=Needs(
+                ranks=run.trainer.devices,
+                gpu=run.trainer.accelerator == "cuda",
+                nodes=run.trainer.nodes,
+            ),
+            parsed=run,
+        )
+
+    def prepare(
+        self,
+        descriptions: list[Description],
+        earlier: Sequence[Record],
+        ask: Callable[[Callable[[], Any]], Any] | None,
+    ) -> Prepared:
+        configs: list[RunConfig] = [each.parsed for each in descriptions]
+        if ask and any(config.trainer.nodes > 1 for config in configs):
+            raise UserError(task.ONE_NODE)
+        self._logger = configs[0].logger
+        opened = corpora.prepare_all(configs, earlier)
+        trainers = list(dict.fromkeys(config.trainer for config in configs))
+        gpus: int | None = None
+        found: dict[TrainerConfig, tuple[str, str]] = {}
+        if ask:
+            gpus, found = ask(partial(task.probe, trainers))
+        prepared = []
+        for each, config in zip(descriptions, configs, strict=True):
+            corpus = opened[corpora.key(config)]
+            accelerator, precision = found.get(config.trainer, (None, None))
+            known = {task.DATA: corpus.digest} | corpora.texts(corpus)
+            known |= {task.PRECISION: precision} if precision else {}
+            prepared.append(
+                replace(
+                    each,
+                    settings=each.settings | known,
+                    values=each.values | {corpora.TEXT: corpus.text_digest},
+                    unsettled=tuple(key for key in each.unsettled if key not in known),
+                    needs=replace(each.needs, gpu=each.needs.gpu or accelerator == "cuda"),
+                    cost=cost(config, corpus),
+                )
+            )
+        return Prepared(
+            descriptions=prepared,
+            notes=(*corpora.notes(configs, opened), *caveats(configs)),
+            warnings=(*corpora.warnings(configs, opened), *caveats(configs)),
+            gpus=gpus,
+        )
+
+    def cluster_overrides(self, settings: SlurmSettings) -> list[str]:
+        """Compute nodes may have no internet, and the login node no GPU to find."""
+        implied = {
+            "logger.mode": "offline",
+            "trainer.accelerator": "cuda" if settings.gpus_per_node else None,
+            "trainer.devices": settings.tasks_per_node or settings.gpus_per_node,
+            "trainer.nodes": settings.nodes,
+            "data.cache": settings.scratch and literal(f"{settings.scratch}/cache"),
+        }
+        return [f"{key}={value}" for key, value in implied.items() if value]
+
+    def program(self) -> tuple[str, ...]:
+        return ("python", "-m", "nmt_lab")
+
+    def code(self, function: Callable[..., Any]) -> str:
+        package, source = Path(__file__).parent, hashlib.sha256()
+        for path in sorted(path for pattern in RESULT_CODE for path in package.glob(pattern)):
+            source.update(path.read_bytes())
+        return f"{version('nmt-lab')}+{source.hexdigest()[:8]}"
+
+    def study_name(self, job: str, choices: Mapping[str, Any], factors: Sequence[str]) -> str:
+        chosen = [choices.get(group) for group in ("experiment", "data", "scale")]
+        if not (CONF / "experiment" / f"{chosen[0]}.yaml").exists():
+            del chosen[0]  # A user's own has studies from before the name held experiments.
+        others = [] if set(factors) == set(FACTORS) else factors or ["no-factors"]
+        if (design := choices.get("design")) in LISTS:
+            chosen, others = list(dict.fromkeys([design, *chosen])), []
+        return "-".join([*(name for name in chosen if isinstance(name, str)), *others]) or job
+
+    def run_name(self, labels: Mapping[str, Level]) -> str:
+        six = [f"{mark}{labels[name]}" for name, (_, mark) in FACTORS.items()]
+        others = {k: v for k, v in labels.items() if k not in self.columns}
+        ends = "-".join([str(labels["pair"]), *six]), f"seed{labels['seed']}"
+        middle = super().run_name(others)
+        if len("-".join([middle, *ends])) > LONGEST_NAME:
+            middle = "-".join(f"{_initials(key)}{level}" for key, level in others.items())
+        return "-".join(filter(None, [ends[0], middle, ends[1]]))
+
+    def progress(self, run: Run) -> float:
+        try:
+            reached = json.loads((run.folder / "progress.json").read_bytes())
+            return min(1.0, float(reached["step"] / reached["steps"])) * 0.95  # then the scoring
+        except (OSError, ValueError, KeyError, TypeError, ZeroDivisionError):
+            return 0.0
+
+    def lost(self, description: Description, run: Run, cause: str) -> Callable[[], Any] | None:
+        config: RunConfig = description.parsed
+        return (
+            partial(task.mark_lost, config, run, cause) if config.logger.name == "wandb" else None
+        )
+
+    def supplement(
+        self, runs: Sequence[Run], ask: Callable[[Callable[[], Any]], Any] | None
+    ) -> bool:
+        return not self._heads_device or heads.record_missing(runs, self._heads_device, ask)
+
+    def report(self, study: Study) -> str:
+        from multirun_designs.sweep.reporting import told
+        from multirun_designs.tables.load import load_study
+        from nmt_lab.papers.claims import section
+        from nmt_lab.papers.claims.verdicts import verdicts
+        from nmt_lab.report import report
+
+        analysis = report(study.folder, self._logger)
+        found = verdicts(*load_study(study.folder))
+        return told(study, analysis, section.summary(found, analysis.spec))
+
+
+def _initials(key: str) -> str:
+    """`ff` for `model.feed_forward`; a single word stays whole."""
+    words = key.rpartition(".")[2].split("_")
+    return "".join(word[:1] for word in words) if len(words) > 1 else words[0]

@@ -1,0 +1,72 @@
+"""Tensor files, and the checkpoints that an unfinished run goes on from.
+
+They hold tensors and primitives alone, so they load with `weights_only` and run no code.
+"""
+
+import logging
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from multirun_designs.errors import UserError
+from multirun_designs.files import replacing
+from multirun_designs.stored import refuse_newer
+from nmt_lab.runs import FORMAT, PRUNED, whole_archive
+
+KEPT = 2
+
+log = logging.getLogger(__name__)
+
+
+class Damaged(UserError):
+    """A tensor file is cut short, altered, or holds more than tensors and primitives."""
+
+
+def save(path: Path, content: dict[str, Any]) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        try:
+            torch.save({"format": FORMAT} | content, file)
+        except RuntimeError as error:  # torch's account of a failed write hides the cause
+            raise error.__context__ or error from None
+
+
+def load(path: Path) -> dict[str, Any]:
+    damaged = Damaged(f"{path} is damaged, or is not a checkpoint of nmt_lab.")
+    if not whole_archive(path, checksums=True):
+        raise damaged
+    try:
+        content = torch.load(path, map_location="cpu", weights_only=True)
+        version = int(content["format"])
+    except Exception as error:  # broken bytes raise all sorts
+        raise damaged from error
+    refuse_newer(path, version, PRUNED)
+    return content
+
+
+class Checkpoints:
+    def __init__(self, run_folder: Path) -> None:
+        self._folder = run_folder / "checkpoints"
+
+    def add(self, step: int, content: dict[str, Any]) -> None:
+        newest = self._folder / f"step-{step:09d}.pt"
+        save(newest, content)
+        # Later steps than this one can only be damaged files that were passed over.
+        kept = [path for path in self._paths() if path <= newest][:KEPT]
+        for path in set(self._folder.iterdir()) - set(kept):
+            path.unlink()
+
+    def latest(self) -> dict[str, Any] | None:
+        for path in self._paths():
+            try:
+                return load(path)
+            except Damaged as error:
+                log.warning("%s Going back to the one before.", error)
+        return None
+
+    def clear(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _paths(self) -> list[Path]:
+        return sorted(self._folder.glob("step-*.pt"), reverse=True)

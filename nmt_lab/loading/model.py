@@ -1,0 +1,60 @@
+"""From a run's folder to its model and tokenizers. It needs nothing outside the folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from multirun_designs.errors import UserError
+from nmt_lab import checkpoints
+from nmt_lab.data.tokenizer import Tokenizer
+from nmt_lab.heads.surgery import keeping
+from nmt_lab.model.transformer import Transformer
+from nmt_lab.runs import StoredRun
+
+WEIGHTS = ("last", "best")
+
+
+@dataclass(frozen=True)
+class LoadedRun(StoredRun):
+    model: Transformer
+    """In evaluation mode."""
+    source_tokenizer: Tokenizer
+    target_tokenizer: Tokenizer
+
+
+def load_run(folder: str | Path, *, weights: str = "last", device: str = "auto") -> LoadedRun:
+    """The last weights are those behind a run's scores and translations."""
+    if weights not in WEIGHTS:
+        raise UserError(f"There are no {weights} weights: choose {' or '.join(WEIGHTS)}.")
+    run, place = StoredRun.open(folder), choose_device(device)
+    source, target = (Tokenizer.load(run.file(f"{s}.tokenizer.json")) for s in ("source", "target"))
+    path = run.file(f"{weights}.pt")
+    content = checkpoints.load(path)
+    with torch.random.fork_rng(devices=[]):  # The caller's random numbers stay as they were.
+        model = Transformer(run.config.model, source.size, target.size)
+    if "heads" in content:  # a pruned run
+        model = keeping(model, content["heads"])
+    mixed = f"{path} does not fit the config.json and tokenizers beside it. Is it another run's?"
+    if content.get("identity", {}).get("data", run.digest) != run.digest:
+        raise UserError(mixed)
+    try:
+        model.load_state_dict(content["weights"])
+    except (KeyError, RuntimeError):
+        raise UserError(mixed) from None
+    return LoadedRun(
+        **vars(run), model=model.to(place).eval(), source_tokenizer=source, target_tokenizer=target
+    )
+
+
+def choose_device(name: str) -> torch.device:
+    """From auto, cpu, cuda or cuda:N."""
+    gpus = 0 if name == "cpu" else torch.cuda.device_count()
+    if name == "auto":
+        name = "cuda" if gpus else "cpu"
+    possible = ["cpu", *(["cuda"] if gpus else []), *(f"cuda:{index}" for index in range(gpus))]
+    if name not in possible:
+        raise UserError(
+            f"There is no device {name}: torch {torch.__version__} sees {', '.join(possible)}."
+        )
+    return torch.device(name)

@@ -1,0 +1,150 @@
+"""Every response of a run, in one table: its name, direction, label, margin and computation.
+
+A metric of translations is a function of statistics summed over sentences, as in sacrebleu. So any
+subset or resample of the sentences can be scored without reading them again.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any, Literal
+
+import numpy as np
+
+from multirun_designs.errors import UserError
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreOptions:
+    """sacrebleu's options of the same names."""
+
+    lowercase: bool = False
+    chrf_lowercase: bool = False
+    tokenize: str | None = None
+    """None takes the one that suits the target: see `bleu_tokenizer`."""
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    goal: Literal["max", "min"] = "max"
+    margin: float | None = None
+    """Effects inside ± this are negligible, unless `study.margin` says otherwise."""
+    build: Callable[[ScoreOptions], Any] | None = None
+    """Makes a metric of translations, with sacrebleu's interface. Training measures the others."""
+
+
+def _sacrebleu(name: str, **options: Any) -> Any:
+    return getattr(import_module("sacrebleu.metrics"), name)(**options)  # slow to import
+
+
+def _bleu(options: ScoreOptions) -> Any:
+    return _sacrebleu("BLEU", lowercase=options.lowercase, tokenize=options.tokenize, force=True)
+
+
+def _chrf(options: ScoreOptions, word_order: int = 0) -> Any:
+    return _sacrebleu("CHRF", lowercase=options.chrf_lowercase, word_order=word_order)
+
+
+def _ter(options: ScoreOptions) -> Any:
+    unspaced = options.tokenize in ("zh", "ja-mecab", "char")
+    return _sacrebleu("TER", normalized=unspaced, asian_support=unspaced)
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("chrf", "chrF", margin=1.0, build=_chrf),
+        Metric("bleu", "BLEU", margin=1.0, build=_bleu),
+        Metric("chrf++", "chrF++", margin=1.0, build=lambda options: _chrf(options, word_order=2)),
+        Metric("ter", "TER", "min", margin=1.0, build=_ter),
+        Metric("train_acc", "training accuracy"),
+        Metric("valid_acc", "validation accuracy"),
+        Metric("acc_gap", "accuracy gap", "min"),
+        Metric("valid_loss", "validation loss", "min"),
+        Metric("valid_ppl", "validation perplexity", "min"),
+    )
+}
+ALWAYS = ("bleu", "chrf")
+"""Every run has these metrics of translations. `eval.metrics` names further ones."""
+
+_BY_LANGUAGE = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
+_BY_SCRIPT = (
+    ("ja-mecab", "[\u3040-\u30ff]", 0.15),  # kana, among Chinese characters
+    ("ko-mecab", "[\uac00-\ud7af]", 0.3),
+    ("zh", "[\u3400-\u9fff]", 0.3),
+    # Thai, Lao, Tibetan, Burmese, Khmer, Tai, Balinese, Javanese and Yi
+    ("char", "[\u0e00-\u109f\u1780-\u17ff\u1950-\u1b7f\ua000-\ua4cf\ua980-\ua9df]", 0.3),
+)
+
+
+def bleu_tokenizer(language: str, references: Iterable[str]) -> str:
+    """sacrebleu's choice for the language, or else for the script that the references are in.
+
+    Its default splits at spaces, and so gives 0 where words are written without any.
+    """
+    if language in _BY_LANGUAGE:
+        return _BY_LANGUAGE[language]
+    text = "".join("".join(references).split())
+    found = (
+        n for n, chars, share in _BY_SCRIPT if len(re.findall(chars, text)) > share * len(text)
+    )
+    return next(found, "13a")
+
+
+class Scorer:
+    """Reads the references once, for any number of systems.
+
+    `more_references` holds further streams, with None where a sentence has no such reference.
+    This class alone calls sacrebleu's private methods: its public ones give no statistics for a
+    sentence. A test holds the scores to those of `corpus_score`.
+    """
+
+    def __init__(
+        self,
+        references: Sequence[str],
+        language: str,
+        *,
+        more_references: Sequence[Sequence[str | None]] = (),
+        names: Sequence[str] = ALWAYS,
+        options: ScoreOptions | None = None,
+    ) -> None:
+        options = options or ScoreOptions()
+        tokenize = options.tokenize or bleu_tokenizer(language, references)
+        self.options, self._size = replace(options, tokenize=tokenize), len(references)
+        self.metrics = {name: self._built(name) for name in names}
+        for metric in self.metrics.values():
+            metric._ref_cache = metric._cache_references([references, *more_references])
+
+    def statistics(self, translations: Sequence[str]) -> dict[str, np.ndarray]:
+        """For each metric, a row a sentence."""
+        if len(translations) != self._size:
+            raise ValueError(f"{len(translations)} translations for {self._size} references")
+        return {
+            name: np.array(metric._extract_corpus_statistics(translations, None))
+            for name, metric in self.metrics.items()
+        }
+
+    def from_totals(self, name: str, totals: np.ndarray) -> float:
+        """The score of the sentences whose statistics sum to `totals`."""
+        return float(self.metrics[name]._compute_score_from_stats(totals.tolist()).score)
+
+    def score(self, translations: Sequence[str]) -> dict[str, float]:
+        statistics = self.statistics(translations)
+        return {name: self.from_totals(name, rows.sum(0)) for name, rows in statistics.items()}
+
+    def signatures(self) -> dict[str, str]:
+        return {name: str(metric.get_signature()) for name, metric in self.metrics.items()}
+
+    def _built(self, name: str) -> Any:
+        build = METRICS[name].build
+        assert build is not None
+        try:
+            return build(self.options)
+        except (ImportError, KeyError, RuntimeError) as error:  # Some need further packages.
+            reason = " ".join(str(error).split())
+            raise UserError(
+                f"sacrebleu cannot tokenise with {self.options.tokenize}: {reason}"
+            ) from None

@@ -1,0 +1,1 @@
+"""What concerns one publication: its claims, its tables and its scores."""

@@ -1,0 +1,188 @@
+"""Saved `results.csv` files as one study, without their folders.
+
+The tables of a two-level design and its fold-overs become one table, and those of a fixed
+d_k + d_v another. Their fingerprints must show the same corpus and the same other settings.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+import pandas as pd
+
+from multirun_designs.errors import UserError
+from multirun_designs.spec import Factor, Spec
+from multirun_designs.study.identity import CODE, COLUMN, part_name, read_fingerprint
+from multirun_designs.study.study import BLOCK, MIXED_CODE
+from multirun_designs.tables.grid import Grid, fold, read_grid
+from nmt_lab.app import DIGESTS, FACTORS, Translation
+from nmt_lab.config import RunConfig
+from nmt_lab.papers.claims.rules import KEY, VALUE, Runs
+from nmt_lab.study.corpora import TEXT
+
+SIX = list(FACTORS)
+IDENTITY = ["pair", "seed", *SIX]
+NUMBERS = [*(r.name for r in Translation.responses), "params", "train_pairs", "steps", "seconds"]
+NODES = {"scale", "experiment", *(field.name for field in fields(RunConfig))} - {*IDENTITY}
+OF_THE_CORPUS = {part_name(key) for key in DIGESTS}
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    path: Path
+    table: pd.DataFrame
+    """Indexed by line."""
+    varied: tuple[str, ...]
+    """Its columns for other settings, where they change."""
+
+    @property
+    def is_split(self) -> bool:
+        table = self.table
+        fixed = table[SIX].assign(**{KEY: table[KEY] + table[VALUE], VALUE: 0})
+        equal = table[KEY] == table[VALUE]
+        return len(fixed.drop_duplicates()) == 1 and equal.any() and not equal.all()
+
+
+def join(paths: Sequence[Path], spec: Spec) -> tuple[Runs | None, Runs | None]:
+    """The design's runs, and those of the splits. `spec` has the responses and the rules."""
+    saved = [_read(path, spec.responses[0].name) for path in paths]
+    notes = [
+        sentence
+        for each in saved
+        for note in each.table["note"].unique()
+        for sentence in re.split(r"(?<=\.) ", note)
+    ]
+    notes += _refuse_mixing(saved)
+    spec = replace(spec, notes=tuple(filter(None, dict.fromkeys(notes))))
+    design, splits = ([each for each in saved if each.is_split == kind] for kind in (False, True))
+    return _stacked(design, spec) if design else None, _stacked(splits, spec) if splits else None
+
+
+def _read(path: Path, primary: str) -> Saved:
+    grid = read_grid(path / "results.csv" if path.is_dir() else path)
+    present = set(map(fold, grid.cells))
+    table = pd.DataFrame({name: _numbers(grid, name) for name in ("seed", *SIX, primary)})
+    for name in ("run", "status", "pair", "cause", "note", COLUMN):
+        needed = name in ("status", "pair") or fold(name) in present
+        table[name] = grid.cells[grid.column(name)].map(str) if needed else ""
+    for name in (BLOCK, *NUMBERS):
+        table[name] = _numbers(grid, name) if fold(name) in present else float("nan")
+    for name in ("status", "pair", COLUMN):
+        table[name] = table[name].str.lower()
+    for name in [*IDENTITY, "status"]:
+        if len(lines := table.index[table[name].isna() | (table[name] == "")]):
+            raise UserError(f"{grid.path}, line {lines[0]}: {name!r} is empty.")
+    if table[primary][table["status"] == "done"].isna().all():
+        raise UserError(f"{grid.path} has no finished run with a value for {primary}.")
+    if grid.skipped:
+        table["note"] += f" Lines of {grid.path.name} that hold remarks or totals are left out."
+    kept = ["run", "status", *IDENTITY, BLOCK, *NUMBERS, "cause", "note", COLUMN]
+    others = (name for name in grid.cells if fold(name).partition(".")[0] in NODES)
+    return Saved(grid.path, table[kept], tuple(n for n in others if grid.cells[n].nunique() > 1))
+
+
+def _numbers(grid: Grid, name: str) -> pd.Series:
+    column = grid.cells[grid.column(name)]
+    try:
+        return grid.notation.parse(column)
+    except UserError as error:
+        raise UserError(f"{grid.path}: {error}") from None
+
+
+def _refuse_mixing(saved: list[Saved]) -> list[str]:
+    """Returns a note if only the code differs."""
+    corpora: dict[str, str] = {}
+    first: tuple[str, dict[str, str]] | None = None
+    by_pair: dict[str, tuple[str, dict[str, str]]] = {}
+    codes = set()
+    for each in saved:
+        done = each.table[each.table["status"] == "done"]
+        if len(saved) == 1 and not done[COLUMN].any():
+            _refuse_other_factors(each)
+            return []
+        for line, row in done.drop_duplicates(["pair", COLUMN]).iterrows():
+            where, pair = f"{each.path}, line {line}", row["pair"]
+            try:
+                parts = read_fingerprint(row[COLUMN])
+            except UserError as error:
+                raise UserError(
+                    f"{where}: {error} Tables are joined only where they show the same settings. "
+                    "The command that ran a study writes its table again, and trains nothing."
+                ) from None
+            codes.add(parts.pop(CODE, ""))
+            corpus = {name: parts.pop(name, "") for name in sorted(OF_THE_CORPUS)}
+            first = first or (where, parts)
+            if names := _differing(first[1], parts):
+                raise UserError(
+                    f"{first[0]} and {where} differ in their settings under {', '.join(names)}. "
+                    "Only the pair, the seed and the six factors may vary."
+                )
+            there, known = by_pair.setdefault(pair, (where, corpus))
+            if known != corpus:
+                raise UserError(
+                    f"{there} and {where} differ in the corpus of {pair}: in its training, "
+                    "validation or test text, or in the tokens learned from it."
+                )
+            if (other := corpora.setdefault(corpus[part_name(TEXT)], pair)) != pair:
+                raise UserError(f"{where}: {pair} was trained on the same text as {other}.")
+    return [MIXED_CODE] * (len(codes) > 1)
+
+
+def _differing(one: dict[str, str], other: dict[str, str]) -> list[str]:
+    return [name for name in one | other if one.get(name) != other.get(name)]
+
+
+def _refuse_other_factors(each: Saved) -> None:
+    """Without fingerprints, only other columns and repeated rows can show what else was varied."""
+    runs = each.table.drop_duplicates([*IDENTITY, "run"])
+    if each.varied or runs.duplicated(IDENTITY).any():
+        names = f" ({', '.join(each.varied)})" * bool(each.varied)
+        raise UserError(
+            f"{each.path} varies more than the pair, the seed and the six factors{names}. Report "
+            "on its study's folder, or use multirun-designs analyze."
+        )
+
+
+def _stacked(saved: list[Saved], spec: Spec) -> Runs:
+    for name in SIX:
+        spans = {each.path: (each.table[name].min(), each.table[name].max()) for each in saved}
+        if len(set(spans.values())) > 1:
+            shown = "; ".join(f"{low} to {high} in {path}" for path, (low, high) in spans.items())
+            raise UserError(f"The tables have different levels of {name}: {shown}.")
+    table = pd.concat([each.table for each in saved], ignore_index=True)
+    # A corner takes the first block of its setting. Centre runs are in every block, and stay.
+    centre = (table[SIX].gt(table[SIX].min()) & table[SIX].lt(table[SIX].max())).any(axis=1)
+    first = table.groupby(SIX)[BLOCK].transform("min")
+    table[BLOCK] = table[BLOCK].where(centre, first).fillna(1).astype(int)
+    table = table.sort_values("status", key=lambda s: s != "done", kind="stable")
+    done = table[table["status"] == "done"]
+    if (done.groupby(IDENTITY)[spec.responses[0].name].nunique() > 1).any():
+        note = "Some runs are listed twice with different results; the first of each counts."
+        spec = replace(spec, notes=(*spec.notes, note))
+    table = table.drop_duplicates(IDENTITY).sort_values(["pair", "seed", BLOCK, *SIX[::-1]])
+    blocked = table[BLOCK].nunique() > 1
+    table = table.drop(columns=["note", COLUMN, *[BLOCK] * (not blocked)]).reset_index(drop=True)
+    factors = _factors(table, saved[0].is_split)
+    if not factors:
+        raise UserError(f"None of the six factors changes in {saved[0].path}.")
+    responses = tuple(r for r in spec.responses if table[r.name].notna().any())
+    return table, replace(
+        spec, factors=factors, responses=responses, block=BLOCK if blocked else None
+    )
+
+
+def _factors(table: pd.DataFrame, split: bool) -> tuple[Factor, ...]:
+    levels = {name: sorted(set(table[name].tolist())) for name in SIX}
+    levels = {name: each for name, each in levels.items() if len(each) > 1}
+    if split:  # the equal split is the reference
+        equal = table[KEY][table[KEY] == table[VALUE]].iloc[0]
+        levels = {name: sorted(each, key=lambda x: x != equal) for name, each in levels.items()}
+    elif len(levels) > 1:
+        middles = pd.DataFrame({n: 2 * table[n] == e[0] + e[-1] for n, e in levels.items()})
+        if (
+            len(corners := table[~middles.all(axis=1)])
+            and (corners[list(levels)].nunique() == 2).all()
+        ):
+            levels = {name: [each[0], each[-1]] for name, each in levels.items()}
+    return tuple(Factor(name=name, levels=tuple(each)) for name, each in levels.items())

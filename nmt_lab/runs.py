@@ -1,0 +1,196 @@
+"""A run's folder: its one reader and writer, and what "finished" means.
+
+The folder is complete in itself and free to be moved. Nothing here imports torch, so a mistake is
+told at once; `checkpoints.py` reads and writes the tensors.
+"""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from multirun_designs.errors import UserError
+from multirun_designs.files import write_json, write_text
+from multirun_designs.stored import read_json
+from nmt_lab.config import RunConfig, as_json, parse
+
+FORMAT = 1
+PRUNED = 2
+"""Format 1, with weights that name the heads they have left. Only a pruned run needs it."""
+WEIGHTS = ("last", "best")
+SIDES = ("source", "target")
+BESIDE_THE_SETTINGS = {"format", "corpus", "digest"}
+"""What else a run's config.json holds."""
+MEND = "The command that trained the run trains it again; or copy its whole folder again."
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """A run in any state. What is missing or damaged reads as empty."""
+
+    path: Path
+
+    def weights_file(self, which: str) -> Path:
+        return self.path / f"{which}.pt"
+
+    def tokenizer_file(self, side: str) -> Path:
+        return self.path / f"{side}.tokenizer.json"
+
+    def translations_file(self, split: str) -> Path:
+        return self.path / f"{split}.hyp.txt"
+
+    def settings(self) -> dict[str, Any]:
+        """config.json as it stands."""
+        return self._read("config.json", {})
+
+    def config(self) -> RunConfig:
+        """The run's settings, whichever release trained it."""
+        stored = self.settings()
+        if "format" not in stored:
+            raise UserError(f"{self.path} is not a run: its config.json is missing or damaged.")
+        try:
+            return parse({k: v for k, v in stored.items() if k not in BESIDE_THE_SETTINGS})
+        except UserError as error:
+            path = self.path / "config.json"
+            raise UserError(f"{path} was altered, or is from a later release. {error}") from None
+
+    def metrics(self) -> dict[str, Any]:
+        return self._read("metrics.json", {})
+
+    def samples(self) -> list[dict[str, str]]:
+        return self._read("samples.json", [])
+
+    def curves(self) -> dict[str, list[float]]:
+        try:
+            with (self.path / "curves.csv").open(encoding="utf-8", newline="") as file:
+                columns = zip(*csv.reader(file), strict=True)
+                return {name: [float(x or "nan") for x in cells] for name, *cells in columns}
+        except (OSError, ValueError):
+            return {}
+
+    def progress(self) -> float:
+        """The share of its updates that the run has made."""
+        reached = self._read("progress.json", {})
+        try:
+            return min(1.0, float(reached["step"] / reached["steps"]))
+        except (KeyError, TypeError, ZeroDivisionError):
+            return 0.0
+
+    def finished(self) -> bool:
+        """Whether training got to its end, and nothing that it wrote is damaged."""
+        return "results" in self.metrics() and not self.damaged()
+
+    def damaged(self, *, checksums: bool = False) -> list[str]:
+        """The files that are cut short or, with `checksums`, altered in place.
+
+        A file that is missing was deleted on purpose, as weights are to save space.
+        """
+        sizes = self.metrics().get("bytes", {})
+        names = {*sizes, "config.json", "metrics.json", "samples.json"}
+        names |= {path.name for path in map(self.weights_file, WEIGHTS)}
+        names |= {path.name for path in map(self.tokenizer_file, SIDES)}
+        present = [self.path / name for name in sorted(names) if (self.path / name).is_file()]
+        return [p.name for p in present if not _whole(p, sizes.get(p.name), checksums)]
+
+    def write_config(self, config: RunConfig, *, corpus: str, digest: str) -> None:
+        facts = {"format": FORMAT, "corpus": corpus, "digest": digest}
+        write_json(self.path / "config.json", facts | as_json(config))
+
+    def write_versions(self, versions: Mapping[str, Any]) -> None:
+        write_json(self.path / "versions.json", versions)
+
+    def write_progress(self, step: int, steps: int) -> None:
+        write_json(self.path / "progress.json", {"step": step, "steps": steps})
+
+    def write_curves(self, rows: Sequence[Mapping[str, float]]) -> None:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, list(rows[-1]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+        write_text(self.path / "curves.csv", text.getvalue())
+
+    def write_translations(self, split: str, translations: Iterable[str]) -> None:
+        write_text(self.translations_file(split), "".join(f"{line}\n" for line in translations))
+
+    def write_samples(self, samples: list[dict[str, str]]) -> None:
+        write_json(self.path / "samples.json", samples)
+
+    def write_metrics(self, metrics: Mapping[str, Any]) -> None:
+        """Last of all: this file says that the run is finished, and how long the others are."""
+        others = [self.path / "curves.csv", *sorted(self.path.glob("*.hyp.txt"))]
+        sizes = {path.name: path.stat().st_size for path in others if path.exists()}
+        write_json(self.path / "metrics.json", {"format": FORMAT, **metrics, "bytes": sizes})
+
+    def _read(self, name: str, empty: Any) -> Any:
+        content = read_json(self.path / name, PRUNED)
+        return content if isinstance(content, type(empty)) else empty
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A run that has trained to its end, opened for use."""
+
+    folder: Path
+    config: RunConfig
+    digest: str
+    """Of the prepared corpus that it was trained on."""
+    metrics: dict[str, Any]
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "StoredRun":
+        files = RunFolder(folder := Path(folder).expanduser())
+        if not (folder / "config.json").is_file():
+            raise UserError(_not_a_run(folder))
+        settings, metrics = files.settings(), files.metrics()
+        for name, content in (("config.json", settings), ("metrics.json", metrics)):
+            if not content and (folder / name).exists():
+                raise UserError(f"{folder / name} is damaged. {MEND}")
+        if "results" not in metrics:
+            raise UserError(
+                f"{folder} has not finished training. If it was stopped, the command that "
+                "started it goes on from its last checkpoint."
+            )
+        return cls(folder, files.config(), settings.get("digest", ""), metrics)
+
+    def file(self, name: str) -> Path:
+        if not (self.folder / name).is_file():
+            raise UserError(f"{self.folder} has no {name}. Copy the run's whole folder again.")
+        return self.folder / name
+
+
+def is_study(folder: Path) -> bool:
+    return (folder / "study.json").exists()
+
+
+def whole_archive(path: Path, *, checksums: bool) -> bool:
+    """For a tensor file, whose checksums torch writes and never checks."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return not checksums or archive.testzip() is None
+    except (FileNotFoundError, PermissionError):
+        raise
+    except Exception:  # broken bytes raise all sorts
+        return False
+
+
+def _whole(path: Path, size: int | None, checksums: bool) -> bool:
+    if path.suffix == ".pt":
+        return whole_archive(path, checksums=checksums)
+    if path.suffix == ".json":
+        return read_json(path, PRUNED) is not None
+    return path.stat().st_size == size
+
+
+def _not_a_run(folder: Path) -> str:
+    if not folder.exists():
+        return f"{folder} is not a run: there is no such folder."
+    if not folder.is_dir():
+        return f"{folder} is a file. Name the run's folder."
+    if (folder / "run.json").exists():
+        return f"{folder} has not been trained yet. The command that planned it trains it."
+    what = "is a study, not a run" if is_study(folder) else "is not a run: it has no config.json"
+    inside = sorted([*folder.glob("runs/*/metrics.json"), *folder.glob("*/metrics.json")])
+    return f"{folder} {what}." + (f" Name a run, such as {inside[0].parent}" if inside else "")
