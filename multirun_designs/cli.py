@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from multirun_designs.errors import UserError
+from multirun_designs.files import FORCE_HELP, guarded
 
 EXAMPLES = """\
 examples:
@@ -83,6 +84,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--decimal", choices=(".", ","), metavar="MARK", help="where 1,234 is ambiguous: . or ,")
     add("--report", type=Path, metavar="DIR", help="write report.html, figures and tables there")
     add("--minitab", type=Path, metavar="FILE", help="write a Minitab worksheet: .xlsx or .csv")
+    add("--force", action="store_true", help=FORCE_HELP)
     add("--json", action="store_true", help="print JSON")
 
     add = command("report", _report, "write a study's results.csv and report again")
@@ -134,28 +136,22 @@ def _analyze(arguments: argparse.Namespace) -> str:
     table, spec = load(arguments.table, **{name: getattr(arguments, name) for name in options})
     rules = {name: getattr(arguments, name) for name in ("margin", "alpha")}
     spec = replace(spec, **{name: value for name, value in rules.items() if value is not None})
-    _refuse_overwriting(arguments)
-    written = []
-    if arguments.report:
-        analysis = write_report(arguments.report, table, spec)
-        written.append(f"Report: {arguments.report / 'report.html'}")
-    else:
-        analysis = analyze(table, spec)
-    if arguments.minitab:
-        write_worksheet(arguments.minitab, table, spec)
-        written.append(f"Minitab worksheet: {arguments.minitab}")
+    folder, worksheet, written = arguments.report, arguments.minitab, []
+    places = (folder, folder and folder / "report.html", worksheet)
+    inputs = [arguments.table, *map(Path, arguments.join)]
+    with guarded("analyze", *places, force=arguments.force, inputs=inputs):
+        if folder:
+            analysis = write_report(folder, table, spec)
+            written.append(f"Report: {folder / 'report.html'}")
+        else:
+            analysis = analyze(table, spec)
+        if worksheet:
+            write_worksheet(worksheet, table, spec)
+            written.append(f"Minitab worksheet: {worksheet}")
     terms = [term for some in arguments.terms for term in some.split(",")]
     if arguments.json:
         return _json(as_json(analysis, terms))
     return "\n\n".join([as_text(analysis, terms), *written])
-
-
-def _refuse_overwriting(arguments: argparse.Namespace) -> None:
-    for source in (Path(path).resolve() for path in (arguments.table, *arguments.join)):
-        out = arguments.report and arguments.report.resolve()
-        in_report = out and (source == out / "effects.csv" or source.parent == out / "tables")
-        if in_report or (arguments.minitab and arguments.minitab.resolve() == source):
-            raise UserError(f"That could overwrite {source}. Write somewhere else.")
 
 
 def _report(arguments: argparse.Namespace) -> None:

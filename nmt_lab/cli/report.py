@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from multirun_designs.files import FORCE_HELP, guarded
 from multirun_designs.study.study import Study
 
 DEFAULT_OUT = "joined-report"
@@ -20,6 +21,7 @@ def main(argv: list[str]) -> int:
     add("--out", type=Path, metavar="DIR", help=f"for joined tables (default: {DEFAULT_OUT})")
     add("--response", help="their primary response (default: that of a study, chrf)")
     add("--margin", type=float, help="effects on it inside ± this are negligible")
+    add("--force", action="store_true", help=FORCE_HELP)
     given = parser.parse_intermixed_args(argv)
     first, *others = given.paths
     options = (given.out, given.response, given.margin)
@@ -27,7 +29,9 @@ def main(argv: list[str]) -> int:
     if others or first.is_file() or any(each is not None for each in options):
         from nmt_lab.report.joined import report_tables
 
-        print(report_tables(given.paths, given.out or Path(DEFAULT_OUT), *options[1:]))
+        out = given.out or Path(DEFAULT_OUT)
+        with guarded("report", out, out / "report.html", force=given.force, inputs=given.paths):
+            print(report_tables(given.paths, out, given.response, given.margin))
         return 0
 
     study = Study.open(first)

@@ -23,7 +23,6 @@ def report_tables(
     paths: Sequence[Path], out: Path, response: str | None = None, margin: float | None = None
 ) -> str:
     """Write the report into `out`, and return what to print."""
-    _refuse_overwriting(paths, out)
     design, splits = join(paths, _rules(paths, response, margin))
     main = design or splits
     assert main is not None
@@ -65,11 +64,3 @@ def _rules(paths: Sequence[Path], response: str | None, margin: float | None) ->
             for path in paths
         ),
     )
-
-
-def _refuse_overwriting(paths: Sequence[Path], out: Path) -> None:
-    if (out / "study.json").exists():
-        raise UserError(f"{out} is a study, with a report of its own. Choose another --out.")
-    for path in (each.resolve() for each in paths):
-        if path == out.resolve() / "effects.csv" or path.parent == out.resolve() / "tables":
-            raise UserError(f"That could overwrite {path}. Choose another --out.")

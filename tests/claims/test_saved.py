@@ -150,4 +150,4 @@ def test_a_seventh_factor_of_a_fraction_is_not_dropped(saved, name, levels):
 def test_a_study_keeps_its_own_report(saved, capsys):
     Path("study.json").write_text("{}")
     assert main(["report", *map(str, saved(FIRST)), "--out", "."]) == 2
-    assert "is a study" in capsys.readouterr().err
+    assert "a study's own report" in capsys.readouterr().err

@@ -148,3 +148,15 @@ def test_commands_import_only_what_they_need(study):
 
 def test_every_public_name_exists():
     assert [getattr(md, name).__name__ for name in md.__all__] == md.__all__
+
+
+def test_analyze_leaves_a_study_s_files_and_the_user_s_alone(run, study, tmp_path):
+    results, mine = (study / "results.csv").read_bytes(), tmp_path / "mine.csv"
+    mine.write_text("kept")
+    for options in (["--report", study], ["--minitab", study / "results.csv"]):
+        assert "a study's own" in run("analyze", study, *options, "--force", code=2)
+    assert "--force" in run("analyze", study, "--minitab", mine, code=2)
+    assert ((study / "results.csv").read_bytes(), mine.read_text()) == (results, "kept")
+    run("analyze", study, "--minitab", mine, "--force")
+    run("analyze", study, "--minitab", mine)
+    assert mine.read_text().startswith("StdOrder")
