@@ -16,11 +16,12 @@ from tqdm import tqdm
 from multirun_designs.errors import UserError
 from multirun_designs.files import write_json
 from nmt_lab.data import corpus
-from nmt_lab.data.cleaning import Cleaner, sentence_key
+from nmt_lab.data.cleaning import Cleaner
 from nmt_lab.data.config import DataConfig
 from nmt_lab.data.corpus import SIDES
 from nmt_lab.data.encoding import BulkEncoder
 from nmt_lab.data.inputs import Notes, Pairs
+from nmt_lab.data.keys import common_key, keys_of
 from nmt_lab.data.normalise import Normaliser
 from nmt_lab.data.origin import Origin
 from nmt_lab.data.splitting import Keys, Rows, held_out_size, hold_out, scrambled, shares_a_sentence
@@ -69,6 +70,7 @@ class Build:
             self._write_held(name, text, encoders)
         overlap = self._overlap(spool.sentence_keys[rows], held)
         self._warn(len(rows), held["valid"])
+        trained = np.unique(keys_of(spool.sentences(rows, SIDES)))
         spool.path.unlink()
         facts = {
             "pair": str(self.origin.pair),
@@ -81,6 +83,7 @@ class Build:
             "overlap": overlap,
             "warnings": self.warnings,
         }
+        np.save(self.folder / corpus.TRAINED, trained)  # after the digest, which it is no part of
         manifest = {
             "splits": ["train", *held],
             "id_types": {side: e.dtype for side, e in zip(SIDES, encoders, strict=True)},
@@ -265,7 +268,7 @@ def _progress(pairs: Pairs | None, label: str) -> Any:
 
 
 def _keys(text: Text) -> Keys:
-    joined = b"".join(sentence_key(sentence) for pair in text for sentence in pair)
+    joined = b"".join(common_key(sentence) for pair in text for sentence in pair)
     return np.frombuffer(joined, dtype="<u8").reshape(-1, 2)
 
 

@@ -1,34 +1,13 @@
-"""The cleaning steps that judge one pair at a time, and the keys that compare sentences."""
+"""The cleaning steps that judge one pair at a time."""
 
 import re
-import string
-import unicodedata
 from collections import Counter
-from hashlib import blake2b
 
 from nmt_lab.data.config import CleanConfig
 from nmt_lab.data.normalise import Normaliser
 
-KEY_BYTES = 8
 # Added to both lengths, so that "No." against "Kesinlikle hayır." is no outlier.
 RATIO_SLACK = 15
-ASCII_MARKS = (string.punctuation + string.whitespace).encode()
-WIDE_MARKS = re.compile("[\xa0-\xbf\u0307\u2000-\u206f\u3000-\u3003\u3008-\u3011\ufeff]")
-
-
-def exact_key(text: str) -> bytes:
-    return blake2b(text.encode(), digest_size=KEY_BYTES).digest()
-
-
-def sentence_key(text: str) -> bytes:
-    """Equal for sentences that differ only in case, spacing, punctuation or Unicode form."""
-    if text.isascii():
-        folded = text.lower()
-    else:
-        folded = unicodedata.normalize("NFKC", text).casefold().replace("ı", "i")
-        folded = WIDE_MARKS.sub("", folded)
-    letters = folded.encode().translate(None, ASCII_MARKS)
-    return blake2b(letters or text.encode(), digest_size=KEY_BYTES).digest()
 
 
 class Cleaner:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from nmt_lab.data.tokenizer import Tokenizer
 
 MANIFEST = "corpus.json"
+TRAINED = "trained.npy"
 SIDES = ("source", "target")
 
 
@@ -56,6 +57,8 @@ class Split:
     target: Sentences
     source_text: list[str] = field(default_factory=list)  # raw, and not kept for training
     references: list[str] = field(default_factory=list)
+    more_references: list[list[str | None]] = field(default_factory=list)
+    """Further streams like `references`, with None where a sentence has no such reference."""
 
     def __len__(self) -> int:
         return len(self.source)
@@ -87,6 +90,11 @@ class Corpus:
     overlap: dict[str, int]  # "valid in train" -> pairs of valid with a sentence in train
     warnings: list[str]
 
+    @property
+    def trained_file(self) -> Path:
+        """The sorted keys of the training pairs' sentences, for `keys.trained_on`."""
+        return self.folder / TRAINED
+
     @classmethod
     def open(cls, folder: Path, *, description: str, synthetic: bool, private: bool) -> "Corpus":
         manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
@@ -117,4 +125,4 @@ def _split(folder: Path, name: str, types: dict[str, str]) -> Split:
     if name == "train":
         return Split(source, target)
     text = json.loads((folder / text_file(name)).read_text(encoding="utf-8"))
-    return Split(source, target, text["source"], text["target"])
+    return Split(source, target, text["source"], text["target"], text.get("more", []))

@@ -31,6 +31,7 @@ ENCODING_REMEDY = (
     "(Turkish Windows), cp1252 (Western Windows) or utf-16 (Excel's Unicode text)."
 )
 
+Segment = tuple[str, ...]  # a source, its reference, and any further references
 Pairs = Iterator[tuple[str, str]]
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from multirun_designs.errors import UserError
 from nmt_lab.data.cache import cache_root, content_hash
-from nmt_lab.data.cleaning import sentence_key
 from nmt_lab.data.config import DataConfig, Files, ReadConfig
 from nmt_lab.data.inputs import Notes, Pairs
+from nmt_lab.data.keys import sentence_key
 from nmt_lab.data.languages import Pair
 from nmt_lab.data.locate import Source, locate
 from nmt_lab.data.named import named_corpus

@@ -10,7 +10,7 @@ from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.origin import FileOrigin, origin_of
 
 # Part of every cache key: raise it when the same files and settings would give another corpus.
-FORMAT = 1
+FORMAT = 2
 # These say where the text is; the text itself enters the key instead. All other settings count.
 LOCATIONS = ("train", "valid", "test", "pairs", "size", "corpus", "version", "url", "cache")
 

@@ -5,6 +5,7 @@ become spaces and its ends are trimmed, so no later writer or reader can shift t
 """
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from multirun_designs.errors import UserError
@@ -14,7 +15,7 @@ from nmt_lab.data.formats.headings import directed
 from nmt_lab.data.formats.records import read_json, read_parquet
 from nmt_lab.data.formats.table import read_table
 from nmt_lab.data.formats.tmx import read_tmx
-from nmt_lab.data.inputs import Notes, Pairs
+from nmt_lab.data.inputs import Notes, Pairs, Segment
 from nmt_lab.data.languages import Pair
 from nmt_lab.data.locate import Source, locate
 from nmt_lab.data.normalise import one_line
@@ -28,6 +29,12 @@ def read_pairs(paths: Sequence[str | Path], pair: str, options: ReadConfig, note
     languages = Pair.parse(pair)
     for source in locate(paths, languages, options):
         yield from read_source(source, languages, options, notes)
+
+
+def streams(segments: Sequence[Segment]) -> tuple[list[str], list[str], list[list[str | None]]]:
+    """The sources, the references, and further references with None where a source has fewer."""
+    sources, references, *more = zip_longest(*segments)
+    return list(sources), list(references), [[text or None for text in each] for each in more]
 
 
 def read_source(source: Source, pair: Pair, options: ReadConfig, notes: Notes) -> Pairs:

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from nmt_lab.data.cleaning import Cleaner, exact_key, sentence_key
+from nmt_lab.data.cleaning import Cleaner
 from nmt_lab.data.inputs import Pairs
+from nmt_lab.data.keys import common_key, exact_key
 
 BATCH_CHARACTERS = 20_000_000
 # The raw columns are null where normalisation changed nothing.
@@ -32,7 +33,7 @@ class Spool:
         table = np.frombuffer(keys, dtype="<u8").reshape(-1, 3)
         self.sentence_keys: NDArray[np.uint64] = table[:, :2]
         self.pair_keys: NDArray[np.uint64] = table[:, 2]
-        self.one_sided = (self.sentence_keys == np.frombuffer(sentence_key(""), "<u8")).any(axis=1)
+        self.one_sided = (self.sentence_keys == np.frombuffer(common_key(""), "<u8")).any(axis=1)
 
     def __len__(self) -> int:
         return len(self.pair_keys)
@@ -45,7 +46,7 @@ class Spool:
                 self.removed[step] += 1
                 continue
             both = f"{source}\t{target}"
-            keys += sentence_key(source) + sentence_key(target) + exact_key(both)
+            keys += common_key(source) + common_key(target) + exact_key(both)
             rows.append(
                 (
                     source,
