@@ -1,4 +1,4 @@
-"""Two-level designs and their algebra. Needs numpy alone, so that a sweep starts quickly."""
+"""Designs and their algebra. Needs numpy alone, so that a sweep starts quickly."""
 
 from multirun_designs.design.aliases import Aliases, Chain, aliases_of
 from multirun_designs.design.blocks import in_blocks
@@ -8,17 +8,32 @@ from multirun_designs.design.construct import (
     full_factorial,
     plackett_burman,
 )
+from multirun_designs.design.custom import candidate_grid, optimal
 from multirun_designs.design.describe import describe, design_summary
 from multirun_designs.design.fold import Fold, fold_over
 from multirun_designs.design.points import Design, with_centre
+from multirun_designs.design.scales import Coding, coding, usual_scale
+from multirun_designs.design.surfaces import (
+    SurfaceDesign,
+    box_behnken,
+    central_composite,
+    definitive,
+)
 from multirun_designs.design.terms import letters
 
 __all__ = [
     "Aliases",
     "Chain",
+    "Coding",
     "Design",
     "Fold",
+    "SurfaceDesign",
     "aliases_of",
+    "box_behnken",
+    "candidate_grid",
+    "central_composite",
+    "coding",
+    "definitive",
     "describe",
     "design_summary",
     "fold_over",
@@ -27,6 +42,8 @@ __all__ = [
     "full_factorial",
     "in_blocks",
     "letters",
+    "optimal",
     "plackett_burman",
+    "usual_scale",
     "with_centre",
 ]

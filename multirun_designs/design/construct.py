@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from multirun_designs.design.catalogue import GENERATORS
+from multirun_designs.design.matrices import hadamard
 from multirun_designs.design.points import Design
 from multirun_designs.design.terms import Term, columns, letters, parse_term
 from multirun_designs.errors import UserError
@@ -31,7 +32,7 @@ def fraction(factors: Sequence[str] | int, runs: int) -> Design:
         return full_factorial(names)
     if (runs, count) not in GENERATORS:
         sizes = [size for size, known in GENERATORS if known == count]
-        sizes += [2**count] * (count <= MOST_BASE_FACTORS)
+        sizes += [2**count] if count <= MOST_BASE_FACTORS else []
         offer = f"Choose {', '.join(map(str, sizes))} runs" if sizes else "Give generators"
         other = "add seeds for more" if runs > 2**count else "a Plackett-Burman design"
         raise UserError(
@@ -84,7 +85,7 @@ def plackett_burman(factors: Sequence[str] | int, runs: int | None = None) -> De
             f"A Plackett-Burman design of {len(names)} factors has "
             f"{', '.join(map(str, sizes))} runs, not {runs}."
         )
-    matrix = _hadamard(runs)
+    matrix = hadamard(runs)
     return Design(names, (matrix * matrix[:, :1])[:, 1 : len(names) + 1])
 
 
@@ -120,30 +121,3 @@ def _refuse_lost_factors(names: tuple[str, ...], points: np.ndarray) -> None:
             f"These generators make {names[first]} and {names[second]} change together, "
             "so their effects could not be told apart."
         )
-
-
-def _hadamard(size: int) -> np.ndarray:
-    """Paley's two constructions, and doubling. The first gives the published cyclic designs."""
-    if _is_prime(size - 1):
-        cyclic = _residue_signs(size - 1) + np.eye(size - 1, dtype=int)
-        rows = np.vstack([cyclic, -np.ones(size - 1, dtype=int)])
-        return np.column_stack([np.ones(size, dtype=int), rows])
-    double = np.array([[1, 1], [1, -1]])
-    half = size // 2
-    if half % 4 == 2:
-        conference = np.ones((half, half), dtype=int) - np.eye(half, dtype=int)
-        conference[1:, 1:] = _residue_signs(half - 1)
-        diagonal = np.kron(np.eye(half, dtype=int), [[1, -1], [-1, -1]])
-        return np.kron(conference, double) + diagonal
-    return np.kron(_hadamard(half), double)
-
-
-def _residue_signs(prime: int) -> np.ndarray:
-    signs = -np.ones(prime, dtype=int)
-    signs[np.arange(prime) ** 2 % prime] = 1
-    signs[0] = 0
-    return signs[(np.arange(prime) - np.arange(prime)[:, None]) % prime]
-
-
-def _is_prime(number: int) -> bool:
-    return all(number % divisor for divisor in range(2, number))

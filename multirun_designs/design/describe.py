@@ -3,9 +3,12 @@
 from textwrap import fill
 from typing import Any
 
+from multirun_designs.console import count, listing
 from multirun_designs.design.aliases import Aliases
 from multirun_designs.design.estimable import Estimable, estimable
 from multirun_designs.design.points import Design
+from multirun_designs.design.quadratic import block_columns, supported_terms, tied_factors, tiers
+from multirun_designs.design.surfaces import TITLES, SurfaceDesign
 from multirun_designs.design.terms import legend, letters, term_name
 
 ROMAN = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII", "XIII")
@@ -20,8 +23,13 @@ MOST_WORDS_SHOWN = 15
 WIDTH = 100
 
 
-def describe(design: Design) -> str:
-    """Size, resolution, generators and the alias chains in factor names."""
+def describe(design: Design | SurfaceDesign) -> str:
+    """Its size and what it can estimate; for two levels, generators and alias chains."""
+    lines = _surface(design) if isinstance(design, SurfaceDesign) else _two_level(design)
+    return "\n".join(fill(line, WIDTH, subsequent_indent="    ") for line in lines)
+
+
+def _two_level(design: Design) -> list[str]:
     model = estimable(design)
     aliases, names = model.aliases, design.factors
     lines = [_headline(design, aliases)]
@@ -36,7 +44,41 @@ def describe(design: Design) -> str:
     if blocked := model.confounded_with_blocks:
         lines.append("Confounded with blocks:")
         lines += [f"  {chain.label(names)}" for chain in blocked]
-    return "\n".join(fill(line, WIDTH, subsequent_indent="    ") for line in lines)
+    return lines
+
+
+def _surface(design: SurfaceDesign) -> list[str]:
+    codings, points = design.codings, design.points
+    names = [each.name for each in codings]
+    parts = [f"{count(len(names), 'factor')} in {count(len(design), 'run')}"]
+    if design.reused:
+        parts.append(f"{design.reused} of which the study has already")
+    if (blocks := len(set(design.blocks))) > 1:
+        parts.append(f"in {blocks} blocks")
+    lines = [*design.remarks, f"{TITLES[design.kind]}: {', '.join(parts)}."]
+    for index, each in enumerate(codings):
+        used = {setting[index] for setting in design.settings}
+        shown = sorted(used) if each.numeric else [level for level in each.levels if level in used]
+        scale = " (log scale)" if each.scale == "log" and len(used) > 2 else ""
+        lines.append(f"  {each.name}: {', '.join(map(str, shown))}{scale}")
+    if tied := [names[index] for index in tied_factors(codings, points)]:
+        lines.append(f"The other factors fix {listing(tied)}, which has no effect of its own.")
+    terms = supported_terms(codings, points, block_columns(design.blocks))
+    if design.kind == "definitive" and not set(tiers(codings, points)[2]) <= set(terms):
+        return [
+            *lines,
+            "Main effects are clear of curves and of two-factor interactions. Those are partly "
+            "aliased with each other, so the analysis selects among them.",
+        ]
+    every = [term for tier in tiers(codings, points) for term in tier]
+    kinds = {"main effect": (1, 1), "quadratic term": (2, 1), "two-factor interaction": (2, 2)}
+    estimated = []
+    for noun, shape in kinds.items():
+        own = [term in terms for term in every if (len(term), len(set(term))) == shape]
+        if own:
+            share = "" if all(own) else f"{sum(own)} of "
+            estimated.append(share + count(len(own), noun))
+    return [*lines, f"It estimates {listing(estimated)}."]
 
 
 def design_summary(design: Design) -> dict[str, Any]:
@@ -68,12 +110,12 @@ def design_summary(design: Design) -> dict[str, Any]:
 
 
 def _headline(design: Design, aliases: Aliases) -> str:
-    count, added = len(design.factors), len(aliases.generators)
+    size, added = len(design.factors), len(aliases.generators)
     if aliases.regular:
-        kind = f"2^({count}-{added}) fraction" if added else f"Full 2^{count} factorial"
+        kind = f"2^({size}-{added}) fraction" if added else f"Full 2^{size} factorial"
     else:
         kind = "Design that is not a regular fraction"
-    parts = [f"{count} factor{'s' * (count != 1)} in {len(design)} runs"]
+    parts = [f"{count(size, 'factor')} in {len(design)} runs"]
     if centres := int(design.is_centre.sum()):
         parts.append(f"{centres} of them at the centre")
     if (blocks := len(set(design.blocks))) > 1:
