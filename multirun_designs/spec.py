@@ -1,6 +1,7 @@
 """What the columns of a results table mean: all that analysis and report know of a study."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 Level = int | float | str | bool
@@ -21,6 +22,17 @@ class Response:
     name: str
     goal: Literal["max", "min", "none"] = "max"
     label: str = ""
+    margin: float | None = None
+    """Effects inside ± this are negligible. On the primary response, `Spec.margin` comes first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contrast:
+    """A question of the user's own, as a weighted sum of effects or of settings."""
+
+    name: str
+    expression: str
+    """Such as `value_dim - key_dim`, or `at(key_dim=8, heads=4) - at(key_dim=32, heads=2)`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,14 +45,27 @@ class Spec:
     replicate: str | None = None
     """The column that numbers replicates, such as `seed`."""
     block: str | None = None
+    scoring: tuple[str, ...] = ()
+    """Factors or groups that only change how a trained model is scored, such as its beam. Rows
+    that agree on all other factors, groups and the replicate share their weights."""
+    contrasts: tuple[Contrast, ...] = ()
+    resamples: Mapping[str, Mapping[str, Sequence[float]]] = field(
+        default_factory=dict, repr=False, compare=False
+    )
+    """By response and then by run: its score on bootstrap resamples of the evaluation data. Runs
+    that were scored on the same data have the same resamples, in the same order."""
     costs: tuple[str, ...] = ()
     """Columns where less is better, shown beside quality, such as `params` and `seconds`."""
     margin: float | None = None
     """Effects on the primary response inside ± this are negligible."""
     alpha: float = 0.05
+    run_budget: int | None = None
+    """The most runs of a study that grows until it is sure. Its looks then share `alpha`."""
     title: str = ""
     notes: tuple[str, ...] = ()
     """Sentences that every output repeats, such as that the corpus is synthetic."""
+    held_equal: str = ""
+    """What every run was given alike, such as `488 updates of 1,024 tokens`."""
     program: tuple[str, ...] = ()
     """The words that start the app, such as `python -m nmt_lab`."""
     arguments: tuple[str, ...] = ()
