@@ -12,9 +12,11 @@ class Factor:
     name: str
     """Its column in the table."""
     levels: tuple[Level, ...]
-    """Real values as the table holds them, low first. More than two only in a list of runs."""
+    """Real values as the table holds them, low first."""
     overrides: tuple[str, ...] = ()
     """For each level, the command-line argument that sets it; empty for a foreign table."""
+    scale: Literal["linear", "log", "categorical"] | None = None
+    """Left out, numbers take the scale that spaces them more evenly, and two are linear."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +35,14 @@ class Contrast:
     name: str
     expression: str
     """Such as `value_dim - key_dim`, or `at(key_dim=8, heads=4) - at(key_dim=32, heads=2)`."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Contrast":
+        """From `NAME=EXPRESSION`, or from an expression, which then names itself."""
+        name, equals, expression = text.partition("=")
+        if not equals or "(" in name:
+            name = expression = text
+        return cls(name=name.strip(), expression=expression.strip())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +64,12 @@ class Spec:
     )
     """By response and then by run: its score on bootstrap resamples of the evaluation data. Runs
     that were scored on the same data have the same resamples, in the same order."""
+    whole_plot: str | None = None
+    """The column that numbers the whole plots of a split-plot design."""
+    confirm: str | None = None
+    """The column that is 1 for runs that check a predicted best setting, and so are not fitted."""
+    model: Literal["auto", "list", "anova", "surface"] = "auto"
+    """In a surface, a numeric factor may take any value between or beyond its levels."""
     costs: tuple[str, ...] = ()
     """Columns where less is better, shown beside quality, such as `params` and `seconds`."""
     margin: float | None = None

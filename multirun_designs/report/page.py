@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from multirun_designs.analysis import Analysis
 from multirun_designs.console import count, listing
-from multirun_designs.files import replacing, write_text
+from multirun_designs.files import remove, replacing, write_text
 from multirun_designs.report import canvas
 from multirun_designs.report.content import Block, Plot, Section, Table
 from multirun_designs.report.findings import findings
@@ -102,7 +102,7 @@ class _Files:
         for folder in (self._folder / "figures", self._folder / "tables"):
             for path in _recorded(folder):
                 if path.name not in self._written:
-                    path.unlink(missing_ok=True)
+                    remove(path)
             write_text(folder / _WRITTEN, "\n".join(sorted(self._written)))
 
     def _claim(self, name: str, *endings: str) -> str:
