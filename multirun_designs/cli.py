@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from multirun_designs.console import printable
 from multirun_designs.errors import UserError
 from multirun_designs.files import FORCE_HELP, guarded
 
@@ -19,6 +20,7 @@ examples:
   multirun-designs analyze my-study --minitab worksheet.xlsx
   multirun-designs report my-study
 """
+NO_GOAL = "No best setting is named, since more {} may be better or worse. Add --goal max or min."
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         sys.stderr.close()  # the reader, such as `head`, has all that it wanted
     except (UserError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(printable(f"Error: {error}"), file=sys.stderr)
         return 2
     return 0
 
@@ -151,6 +153,8 @@ def _analyze(arguments: argparse.Namespace) -> str:
     terms = [term for some in arguments.terms for term in some.split(",")]
     if arguments.json:
         return _json(as_json(analysis, terms))
+    if spec.responses and spec.responses[0].goal == "none" and not arguments.goal:
+        written.insert(0, NO_GOAL.format(spec.responses[0].name))
     return "\n\n".join([as_text(analysis, terms), *written])
 
 

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from multirun_designs.console import printable
 from multirun_designs.files import write_text
 
 if TYPE_CHECKING:
@@ -47,7 +48,11 @@ def write_csv(path: Path, table: "pd.DataFrame | Sequence[Mapping[str, Any]]") -
         names = list(table.columns)
         rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [None if cell != cell else guard(cell) for cell in row] for row in (names, *rows)
-    )
+    csv.writer(text).writerows(map(_written, row) for row in (names, *rows))
     write_text(path, text.getvalue())
+
+
+def _written(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return guard(printable(cell))
+    return None if cell != cell else cell

@@ -4,27 +4,27 @@ Cells stay text here (numbers from xlsx stay numbers): what "-" or "1,024" means
 column's role, which is decided later. Rows keep their line numbers, for messages.
 """
 
-import csv
-import io
 import re
 import unicodedata
-import zipfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from multirun_designs.errors import UserError
-from multirun_designs.safe_csv import unguard
 from multirun_designs.tables.numbers import Cell, Notation, is_number
-
-Rows = dict[int, list[Cell]]
+from multirun_designs.tables.rows import (
+    Rows,
+    decode,
+    filled,
+    read_bytes,
+    sample_rows,
+    text_rows,
+    workbook_rows,
+)
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
-_ENCODINGS = ["utf_8", "utf_16", "cp1254"]  # cp1254 is Western Windows with the Turkish letters
 _MINITAB_COLUMN = re.compile(r"C\d+(-[TD])?")
 _SUMMARY_ROW = re.compile(
     r"((grand|sub|genel) ?)?(totals?|sum|mean|average|avg|median|toplam|ortalama):?", re.IGNORECASE
@@ -50,6 +50,20 @@ class Grid:
             raise UserError(f"{self.path} has two columns named {found[0]!r}: rename one.")
         return str(found[0])
 
+    def has(self, name: str) -> bool:
+        return fold(name) in map(fold, self.cells)
+
+    def text(self, name: str) -> pd.Series:
+        return self.cells[self.column(name)].map(str)
+
+    def numbers(self, name: str) -> pd.Series:
+        """For one of several files, so that a message names it."""
+        cells = self.cells[self.column(name)]
+        try:
+            return self.notation.parse(cells)
+        except UserError as error:
+            raise UserError(f"{self.path}: {error}") from None
+
 
 def fold(text: str) -> str:
     """A key that ignores case, accents, spacing and the dots of Turkish i."""
@@ -58,14 +72,13 @@ def fold(text: str) -> str:
 
 
 def read_grid(path: Path, *, sheet: str | None = None, decimal: str | None = None) -> Grid:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    data = read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
-        separator, rows = "", _sheet_rows(path, data, sheet)
+        separator, rows = "", _sheet(path, workbook_rows(path, data), sheet)
     else:
-        separator, rows = _text_rows(path, data)
+        text = decode(path, data)
+        separator = max(_SEPARATORS, key=lambda each: _agreement(sample_rows(text, each)))
+        rows = text_rows(path, text, separator)
     top = _header_line(rows)
     if top is None:
         raise UserError(
@@ -74,36 +87,19 @@ def read_grid(path: Path, *, sheet: str | None = None, decimal: str | None = Non
     header = rows[top]
     body = {line: row for line, row in rows.items() if line > top and row != header}
     skipped = _remarks(body)
-    body = {line: row for line, row in body.items() if line not in skipped}
+    for line in skipped:
+        del body[line]
     for line, row in body.items():
-        if separator and len(row) > len(header) and _filled(row[len(header) :]):
+        if separator and len(row) > len(header) and filled(row[len(header) :]):
             raise UserError(
                 f"{path}, line {line}: more cells than the {len(header)} column names. "
                 f"Quote any cell that holds {separator!r}, or save with another separator."
             )
-    cells = pd.DataFrame(list(body.values()), index=list(body), dtype=object)
-    cells = cells.reindex(columns=range(len(header))).astype(object).fillna("")
+    padded = [(row + [""] * len(header))[: len(header)] for row in body.values()]
+    cells = pd.DataFrame(padded, index=list(body), columns=range(len(header)), dtype=object)
     cells = cells.loc[:, [name != "" or (cells[i] != "").any() for i, name in enumerate(header)]]
     cells.columns = _names([header[i] or f"column {i + 1}" for i in cells.columns])
     return Grid(path, cells, Notation.of(cells, separator, decimal), tuple(skipped))
-
-
-def _text_rows(path: Path, data: bytes) -> tuple[str, Rows]:
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    text = "\0" if decoded is None else str(decoded)
-    if "\0" in text:
-        raise UserError(f"{path} is not CSV, TSV or xlsx. Save it as one of those.")
-    splits = {separator: _split(text, separator) for separator in _SEPARATORS}
-    return max(splits.items(), key=lambda split: _agreement(split[1]))
-
-
-def _split(text: str, separator: str) -> Rows:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, [_clean(unguard(cell)) for cell in row]) for row in reader]
-    except csv.Error:
-        return {}
-    return {line: row for line, row in rows if _filled(row)}
 
 
 def _agreement(rows: Rows) -> tuple[bool, int]:
@@ -116,18 +112,7 @@ def _agreement(rows: Rows) -> tuple[bool, int]:
     return 2 * alike > len(below), sum(is_number(cell) for row in below for cell in row)
 
 
-def _sheet_rows(path: Path, data: bytes, sheet: str | None) -> Rows:
-    from openpyxl import load_workbook
-
-    try:
-        book = load_workbook(io.BytesIO(data), data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError):
-        raise UserError(f"{path} is not an xlsx workbook. Save it as xlsx or CSV.") from None
-    tables: dict[str, Rows] = {}
-    for page in book.worksheets:
-        values = enumerate(page.iter_rows(values_only=True), start=1)
-        rows = {line: [_clean(cell) for cell in row] for line, row in values}
-        tables[page.title] = {line: row for line, row in rows.items() if _filled(row)}
+def _sheet(path: Path, tables: dict[str, Rows], sheet: str | None) -> Rows:
     if sheet is not None:
         if sheet not in tables:
             raise UserError(f"{path} has no sheet {sheet!r}. It has: {', '.join(tables)}.")
@@ -138,29 +123,18 @@ def _sheet_rows(path: Path, data: bytes, sheet: str | None) -> Rows:
     return tables[full[0]] if full else next(iter(tables.values()), {})
 
 
-def _clean(cell: Any) -> Cell:
-    if isinstance(cell, int | float) and not isinstance(cell, bool):
-        return cell
-    text = "" if cell is None else str(cell)
-    return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b").strip()
-
-
-def _filled(row: list[Cell]) -> int:
-    return sum(cell != "" for cell in row)
-
-
 def _header_line(rows: Rows) -> int | None:
     """The fullest row of words above the first row that looks like a run."""
-    numeric = [row for row in rows.values() if _filled(row) > 1 and any(map(is_number, row))]
+    numeric = [row for row in rows.values() if filled(row) > 1 and any(map(is_number, row))]
     if not numeric:
         return None
-    usual = Counter(map(_filled, numeric)).most_common(1)[0][0]
+    usual = Counter(map(filled, numeric)).most_common(1)[0][0]
     above: dict[int, int] = {}
     for line, row in rows.items():
-        numbers, filled = sum(map(is_number, row)), _filled(row)
-        if numbers and above and 2 * filled > usual and 2 * max(above.values()) > usual:
+        numbers, width = sum(map(is_number, row)), filled(row)
+        if numbers and above and 2 * width > usual and 2 * max(above.values()) > usual:
             break
-        if filled > 1 and not numbers:
+        if width > 1 and not numbers:
             above[line] = len({cell for cell in row if cell != ""})
     named = [
         line
@@ -176,10 +150,10 @@ def _remarks(body: Rows) -> list[int]:
     seen = Counter((i, cell) for row in body.values() for i, cell in enumerate(row))
     lines = []
     for line, row in body.items():
-        filled = [(i, cell) for i, cell in enumerate(row) if cell != ""]
-        alone = all(seen[place] == 1 for place in filled) and not any(map(is_number, row))
-        total = seen[filled[0]] == 1 and _SUMMARY_ROW.fullmatch(str(filled[0][1]))
-        if alone or total or len(filled) == 1:
+        places = [(i, cell) for i, cell in enumerate(row) if cell != ""]
+        alone = all(seen[place] == 1 for place in places) and not any(map(is_number, row))
+        total = seen[places[0]] == 1 and _SUMMARY_ROW.fullmatch(str(places[0][1]))
+        if alone or total or len(places) == 1:
             lines.append(line)
     return lines
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from multirun_designs.errors import UserError
-from multirun_designs.spec import Response, Spec
+from multirun_designs.spec import Spec
+from multirun_designs.tables.goals import response_named
 from multirun_designs.tables.grid import read_grid
 from multirun_designs.tables.numbers import is_missing, is_number
 
@@ -25,7 +26,7 @@ def join_responses(
             break
         grid = read_grid(path, decimal=decimal)
         key = grid.column("run")
-        runs, known = grid.cells[key].map(str), table["run"].map(str)
+        runs, known = grid.text(key), table["run"].map(str)
         if runs.duplicated().any():
             raise UserError(f"{path} lists run {runs[runs.duplicated()].iloc[0]!r} twice.")
         if not runs.isin(known).all():
@@ -38,10 +39,7 @@ def join_responses(
             cells = [cell for cell in grid.cells[name] if not is_missing(cell)]
             if 2 * sum(map(is_number, cells)) <= len(cells):
                 continue
-            try:
-                values = known.map(grid.notation.parse(grid.cells[name]).set_axis(runs))
-            except UserError as error:
-                raise UserError(f"{path}: {error}") from None
+            values = known.map(grid.numbers(name).set_axis(runs))
             if name not in table:
                 added[name] = values.astype(float)
             elif _differs(table[name], values):
@@ -49,8 +47,7 @@ def join_responses(
         if not added:
             raise UserError(f"{path} has no new column of numbers beside {key!r}.")
         table = table.assign(**added)
-        extra = tuple(Response(name=name, goal="none") for name in added)
-        spec = replace(spec, responses=spec.responses + extra)
+        spec = replace(spec, responses=(*spec.responses, *map(response_named, added)))
     return table, spec
 
 

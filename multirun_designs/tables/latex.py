@@ -3,13 +3,21 @@
 import re
 from collections.abc import Sequence
 
+from multirun_designs.console import printable_line
+
 _PAGE_LINES = 48
 _PAGE_CHARACTERS = 160
 _CELL_CHARACTERS = 36
 _LONG_WORD = re.compile(r"[^\s-]{20}(?=[^\s-]{10})")
 _WRAPPED = r">{\raggedright\arraybackslash}p{17em}"
+_GREEK = (
+    "αalpha βbeta γgamma δdelta εepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu µmu νnu ξxi "
+    "πpi ρrho σsigma τtau υupsilon φphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi "
+    "ΣSigma ΦPhi ΨPsi ΩOmega"
+)
 _SPECIAL = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
+    | {word[0]: f"$\\{word[1:]}$" for word in _GREEK.split()}  # pdfLaTeX stops at a bare one
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -28,15 +36,13 @@ _SPECIAL = str.maketrans(
         "∞": r"$\infty$",
         "\u200b": r"\allowbreak{}",
         "…": r"\ldots{}",
-        "\n": " ",
-        "\r": " ",
     }
 )
 
 
 def escape(text: str) -> str:
     """A word that is longer than a cell, as a bad translation can be, may break."""
-    return _LONG_WORD.sub("\\g<0>\u200b", text).translate(_SPECIAL)
+    return _LONG_WORD.sub("\\g<0>\u200b", printable_line(text)).translate(_SPECIAL)
 
 
 def latex_table(
@@ -55,7 +61,7 @@ def latex_table(
         head, *body = ([row[index] for index in used] for row in (header, *rows))
         heights = [1 + max(map(len, row)) // (_CELL_CHARACTERS + 1) for row in body]
         for page in _parts(heights, _PAGE_LINES):
-            title = "Continued. " * bool(floats) + caption
+            title = f"Continued. {caption}" if floats else caption
             shown = [body[index] for index in page]
             floats.append(_float("".join(kinds[index] for index in used), head, shown, title))
     between = "\\clearpage\n\\addtocounter{table}{-1}\n"

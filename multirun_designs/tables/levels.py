@@ -40,7 +40,7 @@ class Levels:
 
 def read_levels(grid: Grid, name: str) -> Levels:
     cells = grid.cells[name]
-    cells = cells[~cells.isin(["", "*"])]
+    cells = cells[~cells.isin(["", "*", "•"])]
     if all(map(is_number, cells)):
         numbers = grid.notation.parse(cells)
         levels = sorted(set(numbers.tolist()))

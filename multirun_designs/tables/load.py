@@ -8,7 +8,9 @@ from typing import Literal
 import pandas as pd
 
 from multirun_designs.errors import UserError
-from multirun_designs.spec import Response, Spec
+from multirun_designs.spec import Spec
+from multirun_designs.study.study import Study
+from multirun_designs.tables.goals import response_named
 from multirun_designs.tables.joined import join_responses
 from multirun_designs.tables.read import read_table
 
@@ -51,6 +53,7 @@ def load(
             join=others,
             sheet=sheet,
             decimal=decimal,
+            declared=known.factors if known else (),
         )
         if known:
             spec = _as_declared(spec, known)
@@ -64,7 +67,6 @@ def load(
 def load_study(folder: Path) -> tuple[pd.DataFrame, Spec]:
     """With the columns of every table that the user has put in the study's responses/."""
     from multirun_designs.overrides import literal
-    from multirun_designs.study.study import Study
 
     study = Study.open(folder)
     spec = study.spec
@@ -84,24 +86,18 @@ def load_study(folder: Path) -> tuple[pd.DataFrame, Spec]:
 def _spec_beside(path: Path) -> Spec | None:
     if path.name != "results.csv" or not path.with_name("study.json").is_file():
         return None
-    from multirun_designs.study.study import Study
-
     return Study.open(path.parent).spec
 
 
 def _as_declared(read: Spec, known: Spec) -> Spec:
-    """The study's own order of levels, goals, notes and commands, for the columns read."""
-    factors = {factor.name: factor for factor in known.factors}
+    """The study's own goals and notes, and all the rest if its factors are the ones read."""
     responses = {response.name: response for response in known.responses}
-    same = {f.name for f in read.factors} == set(factors)
-    if not same or any(set(f.levels) != set(factors[f.name].levels) for f in read.factors):
-        return replace(read, notes=known.notes + read.notes)
     return replace(
-        known,
+        known if set(read.factors) == set(known.factors) else read,
         responses=tuple(responses.get(r.name, r) for r in read.responses),
         margin=known.margin if read.responses[0].name == next(iter(responses), None) else None,
         groups=read.groups,
-        notes=known.notes + tuple(note for note in read.notes if "taken as low" not in note),
+        notes=known.notes + read.notes,
     )
 
 
@@ -113,6 +109,6 @@ def _with_responses(spec: Spec, table: pd.DataFrame, names: Sequence[str]) -> Sp
     for name in dict.fromkeys(n for some in names for n in some.split(",")):
         if name not in numeric:
             raise UserError(f"The study has no response {name!r}. It has: {', '.join(numeric)}.")
-        chosen.append(known.get(name, Response(name=name, goal="none")))
+        chosen.append(known.get(name, response_named(name)))
     margin = spec.margin if chosen[:1] == list(spec.responses[:1]) else None
     return replace(spec, responses=tuple(chosen), margin=margin)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from multirun_designs.console import printable
 from multirun_designs.errors import UserError
 from multirun_designs.files import replacing
 from multirun_designs.safe_csv import with_notes, write_csv
@@ -45,15 +46,14 @@ def write_worksheet(path: Path, table: pd.DataFrame, spec: Spec) -> None:
 
 
 def _write_xlsx(path: Path, sheet: pd.DataFrame) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl import Workbook  # slow to import
 
     book = Workbook()
     page = book.active
     for line, row in enumerate([list(sheet.columns), *sheet.astype(object).to_numpy()], start=1):
         for column, value in enumerate(row, start=1):
             if isinstance(value, str | bool):
-                cell = page.cell(line, column, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
+                cell = page.cell(line, column, printable(str(value)))
                 cell.data_type = "s"  # else text that starts with "=" is stored as a formula
             elif pd.notna(value):
                 page.cell(line, column, value)

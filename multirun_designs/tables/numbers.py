@@ -17,7 +17,7 @@ from multirun_designs.errors import UserError
 Cell = str | int | float
 
 MISSING = frozenset(
-    {"", "*", "-", "--", "–", "—", "?", ".", "na", "n/a", "nan", "null", "none", "<na>"}
+    {"", "*", "-", "--", "–", "—", "•", "?", ".", "na", "n/a", "nan", "null", "none", "<na>"}
     | {"inf", "-inf", "infinity", "-infinity", "#n/a", "#yok", "#div/0!", "#value!", "#num!"}
 )
 _GAPS = " \u00a0\u202f\u2009'’"

@@ -3,7 +3,6 @@
 A choice that was made for the user goes into `Spec.notes`, which all outputs show.
 """
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,8 @@ from pathlib import Path
 import pandas as pd
 
 from multirun_designs.errors import UserError
-from multirun_designs.spec import Factor, Response, Spec
+from multirun_designs.spec import Factor, Spec
+from multirun_designs.tables.goals import response_named
 from multirun_designs.tables.grid import Grid, fold, read_grid
 from multirun_designs.tables.joined import join_responses
 from multirun_designs.tables.known import (
@@ -28,9 +28,6 @@ from multirun_designs.tables.recognise import crosses, recognise
 
 _MOST_LEVELS = 5
 _COSTS = ("params", "seconds")
-_LESS_IS_BETTER = re.compile(
-    r"(?<![a-z])(loss|ppl|perplexity|error|r?mse|mae|wer|seconds|latency|cost)(?![a-z])"
-)
 
 
 def read_table(
@@ -42,8 +39,12 @@ def read_table(
     join: Sequence[Path] = (),
     sheet: str | None = None,
     decimal: str | None = None,
+    declared: Sequence[Factor] = (),
 ) -> tuple[pd.DataFrame, Spec]:
-    """The first response is primary. What is not named is recognised."""
+    """The first response is primary. What is not named is recognised.
+
+    A `declared` factor keeps its order of levels, if the table has those levels.
+    """
     grid = read_grid(path, sheet=sheet, decimal=decimal)
     joined = _join(grid, join, decimal) if join else []
     responses, factors, groups = (_named(grid, names) for names in (responses, factors, groups))
@@ -97,14 +98,16 @@ def read_table(
     if "status" in table and "status" not in (*known.states, *factors, *groups, *responses):
         table = table.rename(columns={"status": "Status"})  # or it would say which runs count
 
-    declared = tuple(_factor(name, columns[name], table, factors, notes) for name in factors)
+    given = {(factor.name, frozenset(factor.levels)): factor for factor in declared}
+    described = tuple(
+        given.get((name, frozenset(columns[name].levels)))
+        or _factor(name, columns[name], table, factors, notes)
+        for name in factors
+    )
     costs = (n for n in _COSTS if n in free and n not in factors and table[n].dtype.kind in "if")
     return table.reset_index(drop=True).infer_objects(), Spec(
-        factors=declared,
-        responses=tuple(
-            Response(name=name, goal="min" if _LESS_IS_BETTER.search(name.lower()) else "max")
-            for name in responses
-        ),
+        factors=described,
+        responses=tuple(map(response_named, responses)),
         groups=tuple(groups),
         replicate=replicate,
         block=block,
@@ -217,5 +220,5 @@ def _factor(
 
 
 def _lines(lines: Sequence[int] | pd.Index) -> str:
-    shown = ", ".join(map(str, lines[:8])) + (f" and {len(lines) - 8} more" * (len(lines) > 8))
-    return f"line{'s' * (len(lines) > 1)} {shown}"
+    more = f" and {len(lines) - 8} more" if len(lines) > 8 else ""
+    return f"{'lines' if len(lines) > 1 else 'line'} {', '.join(map(str, lines[:8]))}{more}"

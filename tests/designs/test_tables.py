@@ -1,6 +1,8 @@
 import csv
+import io
 import itertools
 import re
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -82,6 +84,75 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_every_way_of_saving_reads_the_same(read, form):
     assert_is_the_sample(*read(SAVED[form]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("name", ["β2", "µ", "Größe", "層", "²"])
+def test_unicode_is_never_taken_for_windows_text(read, encoding, name):
+    content = f"{name},B,y\n−1,−1,−1.5\n1,−1,2e−1\n−1,1,3\n1,1,4\n"
+    table, _ = read((f"\ufeff{content}" if encoding == "utf-16-be" else content).encode(encoding))
+    assert table.to_dict("list") == {name: [-1, 1] * 2, "B": [-1, -1, 1, 1], "y": [-1.5, 0.2, 3, 4]}
+
+
+@pytest.mark.parametrize(
+    ("goal", "names"),
+    [
+        ("max", ["chrf++", "BLEU-4", "eval/accuracy", "metrics.val_f1", "Yield (%)"]),
+        ("min", ["ter", "test_TER", "valid_loss", "mean squared error", "word error rate"]),
+        ("none", ["y", "acc_gap", "bleu_std", "neg_log_loss", "weight loss", "score", "water"]),
+    ],
+)
+def test_a_direction_is_taken_only_from_a_name_that_settles_it(read, goal, names):
+    for name in names:
+        _, spec = read(text([*HEADER[:3], name]), responses=[name])
+        assert spec.responses == (Response(name=name, goal=goal),)
+
+
+def test_jmp_s_pattern_and_missing_value(read):
+    patterns = ["".join(signs)[::-1] for signs in itertools.product("−+", repeat=3)]
+    table, spec = read(with_columns({"Pattern": patterns * 2}, rows=ROWS * 2).replace("948.0", "•"))
+    assert {factor.name: factor.levels for factor in spec.factors} == LEVELS
+    assert (table["y"].isna().sum(), spec.notes) == (2, ())
+
+
+def workbook(sheet):
+    """With this XML as the rows of its sheet."""
+    plain, changed = io.BytesIO(), io.BytesIO()
+    openpyxl.Workbook().save(plain)
+    with zipfile.ZipFile(plain) as old, zipfile.ZipFile(changed, "w", zipfile.ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            part = re.sub(rb"<sheetData ?/>|<sheetData></sheetData>", b"\0", old.read(name))
+            new.writestr(name, part.replace(b"\0", f"<sheetData>{sheet}</sheetData>".encode()))
+    return changed.getvalue()
+
+
+TOO_LARGE = [
+    ("25 MB,", lambda: "1" * 25_000_001),
+    ("131,072 characters", lambda: text() + '"' + "1" * 200_000),
+    ("5,000 columns", lambda: "a," * 5001 + "y\n" + "1," * 5001 + "2"),
+    ("100,000 rows", lambda: "A,y\n" + "1,2\n" * 100_000),
+    ("2,000,000 cells", lambda: "a," * 2000 + "y\n" + "1,2\n" * 1000),
+    ("25 MB when unpacked", lambda: workbook(" " * 25_000_000)),
+    ("100,000 rows", lambda: workbook("<row><c><v>1</v></c></row>" * 100_001)),
+    ("5,000 columns", lambda: workbook('<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>')),
+]
+
+
+@pytest.mark.parametrize(("limit", "content"), TOO_LARGE)
+def test_a_table_past_a_limit_is_refused(read, limit, content):
+    with pytest.raises(UserError, match=f"more than {limit}"):
+        read(content())
+
+
+def test_control_characters_reach_no_output(read, tmp_path):
+    table, spec = read(text().replace("speed", "sp\x1b[2Jeed"))
+    assert spec.factors[2].name == "sp [2Jeed"
+    dirty = "a\x1b\x00\x7f\x9b\u202eb"
+    assert r"a     b & $\beta$2" in latex_table([dirty, "β2"], [], [False] * 2, "")
+    for name in ("sheet.csv", "sheet.xlsx"):
+        write_worksheet(tmp_path / name, table.assign(run=dirty), spec)
+    for reader, name in ((pd.read_csv, "sheet.csv"), (pd.read_excel, "sheet.xlsx")):
+        assert set(reader(tmp_path / name)["run"]) == {"a     b"}
 
 
 def test_workbook_with_a_title_and_a_second_sheet(tmp_path):
