@@ -22,8 +22,9 @@ from torch import Tensor
 from nmt_lab.heads.evaluation import Judge
 from nmt_lab.heads.names import ALL, KINDS
 from nmt_lab.heads.sample import Sample
-from nmt_lab.heads.surgery import Site, set_weight, sites, twin
+from nmt_lab.heads.surgery import Site, sites
 from nmt_lab.heads.tracing import trace
+from nmt_lab.model.pruning import set_weight, twin
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.symbols import PAD
 

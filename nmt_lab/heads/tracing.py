@@ -1,17 +1,17 @@
 """Attention weights, by a path of their own: the model's kernels never hand them out.
 
-A hook notes what each attention was given, and the softmax is computed again from that.
+A hook notes what each attention was given, and the attention says what it made of that.
 """
 
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from nmt_lab.heads.surgery import Site, sites
-from nmt_lab.model.attention import KeysValues
+from nmt_lab.model.attention import KV
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.symbols import PAD
 from nmt_lab.training.batches import Batch
@@ -27,13 +27,8 @@ class Trace:
     queries: Tensor  # (B, H, T, d_k)
     keys: Tensor  # (B, H, S, d_k)
     values: Tensor  # (B, H, S, d_v)
+    weights: Tensor  # (B, H, T, S)
     visible: Tensor  # (B, 1, T, S)
-
-    @cached_property
-    def weights(self) -> Tensor:
-        """softmax(Q Kᵀ / √d_k): (B, H, T, S)"""
-        scores = self.queries @ self.keys.mT * self.keys.size(3) ** -0.5
-        return scores.masked_fill(~self.visible, -torch.inf).softmax(3)
 
     @property
     def outputs(self) -> Tensor:
@@ -52,12 +47,11 @@ def trace(model: Transformer, batch: Batch) -> list[Trace]:
     }
     traces: dict[Site, Trace] = {}
 
-    def note(site: Site, _: nn.Module, given: tuple[Tensor, KeysValues, Tensor | None]) -> None:
-        x, (keys, values), visible = given
-        queries = site.attention.query(x).unflatten(2, (len(site.heads), -1)).transpose(1, 2)
-        seen = x.new_ones(len(x), 1, x.size(1), keys.size(2), dtype=torch.bool)
-        seen = seen if visible is None else seen & visible
-        traces[site] = Trace(site, *ids[site.kind], queries, keys, values, seen)
+    def note(site: Site, _: nn.Module, given: tuple[Tensor, KV, Tensor | None]) -> None:
+        x, kv, mask = given
+        seen = x.new_ones(len(x), 1, x.size(1), kv[0].size(2), dtype=torch.bool)
+        seen = seen if mask is None else seen & mask
+        traces[site] = Trace(site, *ids[site.kind], *site.attention.inspect(*given), seen)
 
     every = sites(model)
     with ExitStack() as hooks, model.evaluating():

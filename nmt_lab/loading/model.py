@@ -8,7 +8,7 @@ import torch
 from multirun_designs.errors import UserError
 from nmt_lab import checkpoints
 from nmt_lab.data.tokenizer import Tokenizer
-from nmt_lab.heads.surgery import keeping
+from nmt_lab.model.pruning import keeping
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.runs import StoredRun
 

@@ -4,10 +4,16 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from nmt_lab.model.attention import Attention, KeysValues
-from nmt_lab.model.config import AttentionShape, ModelConfig
+from nmt_lab.model.attention import KV, Attention
+from nmt_lab.model.config import ModelConfig
+from nmt_lab.model.custom import instantiate
 from nmt_lab.model.kernels import Linear, add_dropped
+from nmt_lab.model.latent import LatentAttention
+from nmt_lab.model.norms import NORMS
+
+ACTIVATIONS = {"relu": torch.relu_, "gelu": functional.gelu, "swiglu": functional.silu}
 
 
 class Residual(nn.Module):
@@ -15,7 +21,7 @@ class Residual(nn.Module):
 
     def __init__(self, width: int, config: ModelConfig) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(width)
+        self.norm = NORMS[config.norm_kind](width)
         self.pre_norm = config.norm == "pre"
         self.dropout = config.dropout
 
@@ -28,46 +34,58 @@ class Residual(nn.Module):
 
 
 class FeedForward(nn.Module):
-    def __init__(self, width: int, hidden: int) -> None:
+    """f(x W_1) W_2, or as SwiGLU (arXiv 2002.05202) (f(x W_1) ⊙ x W_3) W_2."""
+
+    def __init__(self, width: int, config: ModelConfig) -> None:
         super().__init__()
-        self.expand = Linear(width, hidden)
-        self.contract = Linear(hidden, width)
+        self.activation = ACTIVATIONS[config.activation]
+        self.expand = Linear(width, config.hidden_units)
+        self.gated = Linear(width, config.hidden_units) if config.activation == "swiglu" else None
+        self.contract = Linear(config.hidden_units, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        # On rows, since an in-place ReLU on a reshaped view costs autograd a copy.
-        return self.contract(self.expand(x.flatten(0, 1)).relu_()).view_as(x)
+        rows = x.flatten(0, 1)  # An in-place ReLU on a reshaped view costs autograd a copy.
+        hidden = self.activation(self.expand(rows))
+        if self.gated is not None:
+            hidden = hidden * self.gated(rows)
+        return self.contract(hidden).view_as(x)
 
 
-def _attention(width: int, context_width: int, shape: AttentionShape) -> Attention:
-    return Attention(width=width, context_width=context_width, **shape._asdict())
+def build_attention(config: ModelConfig, kind: str) -> Attention:
+    """The encoder's, the decoder's or cross-attention."""
+    arguments: dict = config.arguments(kind)
+    if node := config.own_attention(kind):
+        return instantiate(node, arguments)
+    return LatentAttention(**arguments) if config.kv_latent else Attention(**arguments)
 
 
 class EncoderLayer(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         width = config.src_embed
-        self.self_attention = _attention(width, width, config.attention("encoder"))
-        self.feed_forward = FeedForward(width, config.feed_forward)
+        self.self_attention = build_attention(config, "encoder")
+        self.feed_forward = FeedForward(width, config)
         self.around_self = Residual(width, config)
         self.around_feed_forward = Residual(width, config)
 
-    def forward(self, x: Tensor, visible: Tensor) -> Tensor:
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         y = self.around_self.enter(x)
-        x = self.around_self.leave(x, self.self_attention(y, self.self_attention.read(y), visible))
+        y = self.self_attention(y, self.self_attention.project_kv(y, 0), mask)
+        x = self.around_self.leave(x, y)
         y = self.around_feed_forward.enter(x)
         return self.around_feed_forward.leave(x, self.feed_forward(y))
 
 
 @dataclass
 class LayerCache:
-    """What one decoder layer looks at: the source, and the target positions so far."""
+    """One decoder layer's KV cache: of the source, and of the target positions so far."""
 
-    source: KeysValues
-    target: KeysValues | None = None
+    source: KV
+    target: KV = ()
 
-    def extend(self, new: KeysValues) -> KeysValues:
-        if self.target is not None:
-            new = KeysValues(*(torch.cat(pair, 2) for pair in zip(self.target, new, strict=True)))
+    def extend(self, new: KV) -> KV:
+        if self.target:
+            new = tuple(torch.cat(pair, 2) for pair in zip(self.target, new, strict=True))
         self.target = new
         return new
 
@@ -76,25 +94,25 @@ class DecoderLayer(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         width = config.tgt_embed
-        self.self_attention = _attention(width, width, config.attention("decoder"))
-        self.cross_attention = _attention(width, config.src_embed, config.attention("cross"))
-        self.feed_forward = FeedForward(width, config.feed_forward)
+        self.self_attention = build_attention(config, "decoder")
+        self.cross_attention = build_attention(config, "cross")
+        self.feed_forward = FeedForward(width, config)
         self.around_self = Residual(width, config)
         self.around_cross = Residual(width, config)
         self.around_feed_forward = Residual(width, config)
 
     def forward(
-        self, x: Tensor, cache: LayerCache, visible: Tensor | None, source_visible: Tensor
+        self, x: Tensor, start: int, cache: LayerCache, mask: Tensor | None, source_mask: Tensor
     ) -> Tensor:
         """`x` is (B·beam, T, width): a sentence's hypotheses are neighbouring rows."""
         y = self.around_self.enter(x)
-        target = cache.extend(self.self_attention.read(y))
-        x = self.around_self.leave(x, self.self_attention(y, target, visible))
+        target = cache.extend(self.self_attention.project_kv(y, start))
+        x = self.around_self.leave(x, self.self_attention(y, target, mask))
 
         # Hypotheses ask as further positions of their sentence, so its keys are never copied.
-        y = self.around_cross.enter(x).view(len(source_visible), -1, x.size(2))
-        y = self.cross_attention(y, cache.source, source_visible)
-        x = self.around_cross.leave(x, y.view_as(x))
+        y = self.around_cross.enter(x).reshape(len(source_mask), -1, x.size(2))
+        y = self.cross_attention(y, cache.source, source_mask)
+        x = self.around_cross.leave(x, y.reshape_as(x))
 
         y = self.around_feed_forward.enter(x)
         return self.around_feed_forward.leave(x, self.feed_forward(y))

@@ -7,54 +7,75 @@ whose parameters would otherwise pose as an effect of making them unequal.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import cast
+from functools import partial
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
 
-from nmt_lab.model.attention import KeysValues
+from nmt_lab.model import mup
+from nmt_lab.model.attention import KV
 from nmt_lab.model.config import ModelConfig
 from nmt_lab.model.embedding import Embedding
 from nmt_lab.model.kernels import linear
 from nmt_lab.model.layers import DecoderLayer, EncoderLayer, LayerCache
+from nmt_lab.model.norms import NORMS
 from nmt_lab.symbols import PAD
 
 QUICK_EMBEDDINGS = 0.3
+PATHS = {
+    "encoder": ("encoder", "self_attention"),
+    "decoder": ("decoder", "self_attention"),
+    "cross": ("decoder", "cross_attention"),
+}
+
+
+class Place(NamedTuple):
+    """One attention of a model. Layers count from 1."""
+
+    kind: str
+    layer: int
+    path: str
+    module: nn.Module
 
 
 @dataclass
 class Cache:
     """The encoded source, and the keys and values of the `length` target positions so far."""
 
-    source_visible: Tensor  # (B, 1, 1, S)
+    source_mask: Tensor  # (B, 1, 1, S)
     layers: list[LayerCache]
     length: int = 0
 
     def keep_sentences(self, sentences: Tensor) -> None:
-        self.source_visible = self.source_visible[sentences]
+        self.source_mask = self.source_mask[sentences]
         for layer in self.layers:
             layer.source = _rows(layer.source, sentences)
 
     def keep_hypotheses(self, hypotheses: Tensor) -> None:
         for layer in self.layers:
-            assert layer.target is not None
             layer.target = _rows(layer.target, hypotheses)
 
 
-def _rows(context: KeysValues, rows: Tensor) -> KeysValues:
-    return KeysValues(*(part.index_select(0, rows) for part in context))
+def _rows(kv: KV, rows: Tensor) -> KV:
+    return tuple(part.index_select(0, rows) for part in kv)
 
 
 class Transformer(nn.Module):
     def __init__(self, config: ModelConfig, source_vocabulary: int, target_vocabulary: int) -> None:
         super().__init__()
-        dropout = config.embed_dropout
-        learned = config.max_positions + 1 if config.positions == "learned" else 0
-        self.source_embedding = Embedding(source_vocabulary, config.src_embed, dropout, learned)
-        self.target_embedding = Embedding(target_vocabulary, config.tgt_embed, dropout, learned)
+        self.config = config
+        embedding = partial(
+            Embedding,
+            dropout=config.embed_dropout,
+            learned=config.max_positions + 1 if config.positions == "learned" else 0,
+            sinusoidal=config.positions == "sinusoidal",
+        )
+        self.source_embedding = embedding(source_vocabulary, config.src_embed)
+        self.target_embedding = embedding(target_vocabulary, config.tgt_embed)
         self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
-        last_norm = nn.LayerNorm if config.norm == "pre" else nn.Identity
+        last_norm = NORMS[config.norm_kind] if config.norm == "pre" else nn.Identity
         self.encoder_norm = last_norm(config.src_embed)
         self.decoder_norm = last_norm(config.tgt_embed)
 
@@ -66,6 +87,8 @@ class Transformer(nn.Module):
             self.output_weight = nn.Parameter(weight)
         if config.init == "quick":
             self._start_quickly()
+        for weight, factor in mup.multipliers(self).items():
+            weight.detach().mul_(factor)
 
     @torch.no_grad()
     def _start_quickly(self) -> None:
@@ -74,30 +97,49 @@ class Transformer(nn.Module):
         until half of the last norm's gains are negative."""
         for weight in {self.source_embedding.weight, self.target_embedding.weight}:
             weight.mul_(QUICK_EMBEDDINGS)
-        norms = [m for m in (*self.decoder.modules(), self.decoder_norm) if type(m) is nn.LayerNorm]
-        norms[-1].weight[::2] = -1
+        self.last_norm.get_parameter("weight")[::2] = -1
+
+    @property
+    def last_norm(self) -> nn.Module:
+        """The one before the logits."""
+        if self.config.norm == "pre":
+            return self.decoder_norm
+        return self.decoder[-1].get_submodule("around_feed_forward.norm")
+
+    def embeddings(self) -> set[Tensor]:
+        """The tables of tokens and positions, the output layer's included."""
+        tables = (*self.source_embedding.parameters(), *self.target_embedding.parameters())
+        return {*tables, self.output_weight}
+
+    def attentions(self) -> list[Place]:
+        return [
+            Place(kind, index + 1, f"{stack}.{index}.{name}", layer.get_submodule(name))
+            for kind, (stack, name) in PATHS.items()
+            for index, layer in enumerate(self.get_submodule(stack).children())
+        ]
 
     def encode(self, source: Tensor) -> Cache:
         """`source` is (B, S), padded on the right, with at least one token a row."""
-        visible = (source != PAD)[:, None, None, :]
+        mask = (source != PAD)[:, None, None, :]
         x = self.source_embedding(source)
         for layer in self.encoder:
-            x = layer(x, visible)
+            x = layer(x, mask)
         memory = self.encoder_norm(x)  # (B, S, src_embed)
         layers = cast("list[DecoderLayer]", self.decoder)
-        return Cache(visible, [LayerCache(layer.cross_attention.read(memory)) for layer in layers])
+        sources = (layer.cross_attention.project_kv(memory, 0) for layer in layers)
+        return Cache(mask, list(map(LayerCache, sources)))
 
     def decode(self, target: Tensor, cache: Cache) -> Tensor:
         """Go on from `cache` with the (B·beam, T) ids of `target` → (B·beam, T, tgt_embed)."""
         start, length = cache.length, target.size(1)
         cache.length += length
-        visible = None
+        mask = None
         if length > 1:  # Padding is on the right, so hiding the future hides it too.
             positions = torch.arange(cache.length, device=target.device)
-            visible = positions <= positions[start:, None]
+            mask = positions <= positions[start:, None]
         x = self.target_embedding(target, start)
         for layer, layer_cache in zip(self.decoder, cache.layers, strict=True):
-            x = layer(x, layer_cache, visible, cache.source_visible)
+            x = layer(x, start, layer_cache, mask, cache.source_mask)
         return self.decoder_norm(x)
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from nmt_lab.model.kernels import private
 from nmt_lab.training.batches import Batch
 
 
@@ -44,7 +45,7 @@ class GraphedPass:
         return recording.loss
 
     def zero_grad(self) -> None:
-        torch._foreach_zero_(self._grads)
+        private.foreach_zero_(self._grads)
 
     def _record(self, batch: Batch) -> _Recording:
         source, target = batch.source.clone(), batch.target.clone()
@@ -65,5 +66,5 @@ class GraphedPass:
             with torch.cuda.stream(self._stream):
                 gradients()  # Libraries set themselves up for a shape, which cannot be recorded.
             with torch.cuda.graph(graph, self._pool, self._stream, "thread_local"):
-                torch._foreach_add_(self._grads, gradients())
+                private.foreach_add_(self._grads, gradients())
         return _Recording(graph, source, target, result)

@@ -1,8 +1,8 @@
 """Muon (Jordan et al. 2024): Nesterov momentum, with each matrix's update made near orthogonal.
 
 Updates are scaled by 0.2 √(larger side), which gives them Adam's typical size whatever their
-shape, so one rate serves every point of a design. Unlike `torch.optim.Muon`, matrices of one
-shape are treated as a batch, and a CPU without bf16 instructions works in fp32.
+shape; `model/mup.py` turns that into an equal effect on every layer's output. Unlike
+`torch.optim.Muon`, matrices of one shape are a batch, and a CPU without bf16 works in fp32.
 """
 
 from collections import defaultdict
@@ -10,6 +10,7 @@ from collections import defaultdict
 import torch
 from torch import Tensor
 
+from nmt_lab.model.kernels import private
 from nmt_lab.model.kernels.blas import PROCESSOR
 
 POLYNOMIAL = (3.4445, -4.7750, 2.0315)
@@ -45,10 +46,10 @@ def muon(
     weight_decay: float,
     iterations: int = ITERATIONS,
 ) -> None:
-    torch._foreach_lerp_(buffers, grads, 1 - momentum)
-    directions = torch._foreach_lerp(grads, buffers, momentum)
+    private.foreach_lerp_(buffers, grads, 1 - momentum)
+    directions = private.foreach_lerp(grads, buffers, momentum)
     if weight_decay:
-        torch._foreach_mul_(params, 1 - lr * weight_decay)
+        private.foreach_mul_(params, 1 - lr * weight_decay)
 
     by_shape = defaultdict(list)
     for param, direction in zip(params, directions, strict=True):
@@ -59,7 +60,7 @@ def muon(
             updates = orthogonalise(stacked.mT, iterations).mT
         else:
             updates = orthogonalise(stacked, iterations)
-        torch._foreach_add_(
+        private.foreach_add_(
             [param for param, _ in members],
             updates.contiguous().unbind(),
             alpha=-lr * 0.2 * max(rows, columns) ** 0.5,

@@ -12,7 +12,8 @@ from nmt_lab.heads.names import KINDS
 from nmt_lab.heads.pruning import by_importance
 from nmt_lab.heads.ranks import cut, effective_rank, ranks, spreads
 from nmt_lab.heads.sample import Sample
-from nmt_lab.heads.surgery import HEAD_AXES, set_weight, sites, twin
+from nmt_lab.heads.surgery import HEAD_AXES, sites
+from nmt_lab.model.pruning import set_weight, twin
 
 
 def test_the_whole_model_gets_the_scores_of_its_run(heads):

@@ -49,3 +49,29 @@ def sentences():
         return rows
 
     return sentences
+
+
+EVEN = {"heads": 4, "key_dim": 6}
+VARIANTS = {
+    "plain": {},
+    "post": {"norm": "post", "tie": "all", "src_embed": 9, "positions": "learned"},
+    "sites": {"encoder_heads": 1, "decoder_key_dim": 2, "cross_value_dim": 3, "tie": "output"},
+    "mqa": {"kv_heads": 1},
+    "gqa": EVEN | {"kv_heads": 2},
+    "mla": {"kv_latent": 8},
+    "rotary": EVEN | {"positions": "rotary"},
+    "part-rotary": {"positions": "rotary", "rotary_dim": 2},
+    "qk-norm": {"qk_norm": True},
+    "rms-gelu": {"norm_kind": "rms", "activation": "gelu", "positions": "none"},
+    "swiglu": {"activation": "swiglu"},
+    "mla-gqa-rotary": EVEN | {"kv_latent": 8, "kv_heads": 2, "positions": "rotary"},
+    "all": EVEN
+    | {"kv_latent": 8, "kv_heads": 2, "positions": "rotary", "rotary_dim": 4, "qk_norm": True}
+    | {"norm_kind": "rms", "activation": "swiglu", "init": "quick"},
+}
+
+
+@pytest.fixture(params=VARIANTS)
+def variant(request):
+    """Settings for `build`, all with d_k ≠ d_v."""
+    return VARIANTS[request.param]

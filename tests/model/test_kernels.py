@@ -43,15 +43,15 @@ def library(request, monkeypatch):
 def test_attention(library, device, path, key_dim, value_dim, mask):
     shapes = (2, 3, 5, key_dim), (2, 3, 6, key_dim), (2, 3, 6, value_dim)
     q, k, v = leaves(*shapes, device=device)
-    visible = {
+    mask = {
         "none": None,
         "causal": torch.ones(5, 6, dtype=torch.bool).tril().to(device),
         "padding": (torch.arange(6) < torch.tensor([[1], [4]]))[:, None, None].to(device),
     }[mask]
     scores = q @ k.mT / key_dim**0.5
-    if visible is not None:
-        scores = scores.masked_fill(~visible, -torch.inf)
-    assert_same(path(q, k, v, visible), scores.softmax(-1) @ v, (q, k, v))
+    if mask is not None:
+        scores = scores.masked_fill(~mask, -torch.inf)
+    assert_same(path(q, k, v, mask), scores.softmax(-1) @ v, (q, k, v))
 
 
 @pytest.mark.parametrize("shape", [(2, 5, 3, 4), (1, 1, 1, 1), (3, 2, 1, 8), (1, 6, 2, 1)])

@@ -6,7 +6,7 @@ from torch import nn
 from torch.testing import assert_close
 
 from nmt_lab.model.attention import Attention
-from nmt_lab.model.embedding import sinusoids
+from nmt_lab.model.positions import sinusoids
 from nmt_lab.symbols import PAD
 
 
@@ -56,17 +56,17 @@ def test_unequal_dimensions_match_single_heads(device, key_dim, value_dim, lengt
     attention = Attention(width=10, context_width=6, heads=3, key_dim=key_dim, value_dim=value_dim)
     attention.to(device)
     x, context = torch.randn(2, length, 10, device=device), torch.randn(2, 4, 6, device=device)
-    visible = torch.tensor([[True] * 4, [True, True, False, False]], device=device)
+    mask = torch.tensor([[True] * 4, [True, True, False, False]], device=device)
 
     heads = []
     matrices = (part.weight.chunk(3) for part in (attention.query, attention.key, attention.value))
     for w_q, w_k, w_v in zip(*matrices, strict=True):
         scores = (x @ w_q.T) @ (context @ w_k.T).mT / math.sqrt(key_dim)
-        weights = scores.masked_fill(~visible[:, None], -math.inf).softmax(-1)
+        weights = scores.masked_fill(~mask[:, None], -math.inf).softmax(-1)
         heads.append(weights @ (context @ w_v.T))
     expected = torch.cat(heads, -1) @ attention.output.weight.T
 
-    found = attention(x, attention.read(context), visible[:, None, None])
+    found = attention(x, attention.project_kv(context), mask[:, None, None])
     assert_close(found, expected)
     params = list(attention.parameters())
     gradients = [torch.autograd.grad(y.square().sum(), params) for y in (found, expected)]

@@ -122,7 +122,7 @@ def test_a_factor_that_an_attentions_own_setting_hides_is_named(planned):
     assert caveats(runs) == (
         "heads changes only encoder and decoder attention here, because of model.cross_heads.",
     )
-    assert {run.model.attention("decoder").key_dim for run in runs} == {4, 32}
+    assert {run.model.shape("decoder").key_dim for run in runs} == {4, 32}
 
 
 @pytest.mark.parametrize("command", ["experiment=table3", MINI])

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nmt_lab.model.kernels import blas
+from nmt_lab.model.kernels import blas, private
 
 PROCESSOR = blas.PROCESSOR
 ONEDNN = blas.FASTER_WHEN_LARGE and torch.backends.mkldnn.is_available()
@@ -41,7 +41,7 @@ def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         blas.multiply(x.reshape(-1, x.size(-1)), weight.T, out.view(-1, len(weight)))
         return out if bias is None else out.add_(bias)
     if _suits_onednn(x, weight):
-        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+        return private.onednn_linear(x, weight, bias)
     return functional.linear(x, weight, bias)
 
 
