@@ -21,7 +21,8 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 from multirun_designs.launch import workers
 from multirun_designs.launch.settings import PoolSettings
-from multirun_designs.launch.slots import Needs, Slots, gpu_ids, thread_limit, usable_cores
+from multirun_designs.launch.slots import Needs, Slots
+from multirun_designs.launch.system import require_posix
 from multirun_designs.launch.workers import Workers
 
 TICK_SECONDS = 1.0
@@ -42,23 +43,16 @@ class Pool:
 
     def warm_up(self) -> None:
         """Start the heavy imports, so that they overlap with planning."""
+        require_posix()
         if self.settings.preload:
             self._serve(self.settings.threads or 1)
 
     def _serve(self, threads: int) -> None:
-        ours = (__name__, "multirun_designs.sweep.job", "hydra.core.plugins")
+        ours = (__name__, type(self._function).__module__, "hydra.core.plugins")
         workers.start_server([*ours, *self.settings.preload], threads)
 
     def slots(self, planned: list[Needs], gpus_found: int | None = None) -> Slots:
-        counts = [count for count in (self.settings.gpus, gpus_found) if count is not None]
-        gpus = gpu_ids(min(counts, default=0))
-        return Slots(
-            self.settings,
-            cores=usable_cores(),
-            gpus=gpus,
-            planned=planned,
-            most_threads=thread_limit(),
-        )
+        return Slots.here(self.settings, planned, gpus_found)
 
     def run(
         self,

@@ -22,6 +22,8 @@ class Needs:
     """Whether each rank takes a GPU."""
     nodes: int = 1
     """Each with that many ranks."""
+    prefers_gpu: bool = False
+    """For a run that takes what it finds: whether a cluster should be asked for GPUs."""
 
 
 def usable_cores() -> int:
@@ -76,6 +78,13 @@ class Slots:
         if not widest.gpu and not settings.workers:
             most = min(most, max(1, cores // (self.threads * widest.ranks)))
         self.at_once = most
+
+    @classmethod
+    def here(cls, settings: PoolSettings, planned: list[Needs], gpus_found: int | None) -> "Slots":
+        """Those of this machine, where the app may have found GPUs."""
+        counts = [count for count in (settings.gpus, gpus_found) if count is not None]
+        gpus, cores = gpu_ids(min(counts, default=0)), usable_cores()
+        return cls(settings, cores=cores, gpus=gpus, planned=planned, most_threads=thread_limit())
 
     def take(self, needs: Needs) -> list[str] | None:
         """The GPUs for a run (none for a CPU run), or None if it must wait."""

@@ -8,7 +8,6 @@ import signal
 import sys
 import threading
 import traceback
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -16,34 +15,13 @@ from typing import Any
 import cloudpickle
 import psutil
 
+from multirun_designs.launch.ranks import Ranks, current_ranks, set_current
 
-@dataclass(frozen=True, kw_only=True)
-class Slot:
-    """A process's place among the ranks of its run."""
-
-    rank: int
-    local_rank: int
-    size: int
-    rendezvous: Path
-    """A file that does not exist yet, the same for all ranks, and new for each attempt."""
-    threads: int | None
-
-
-_slot: Slot | None = None
-
-
-def current_slot() -> Slot | None:
-    """None if the launcher starts one process a run and knows nothing of ranks."""
-    return _slot
-
-
-def take_slot(slot: Slot) -> None:
-    global _slot
-    _slot = slot
+current_slot = current_ranks
 
 
 def work(
-    call: bytes, slot: Slot, environment: dict[str, str], log: Path | None, reply: Connection
+    call: bytes, ranks: Ranks, environment: dict[str, str], log: Path | None, reply: Connection
 ) -> None:
     """Run the pickled `call`, and reply with (whether it returned, its value or its error)."""
     os.setpgid(0, 0)  # Ctrl-C goes to the parent alone, and one signal reaches all descendants
@@ -54,7 +32,7 @@ def work(
     for name in psutil.Process().environ():  # the server's own; what its imports added stays
         os.environ.pop(name, None)
     os.environ.update(environment)
-    take_slot(slot)
+    set_current(ranks)
     try:
         if log:
             redirect_output(log)

@@ -1,7 +1,8 @@
 """Starting and ending the processes of one run, a process a rank.
 
-They are forked from `multiprocessing`'s fork server, which pays for heavy imports once. The
-launching process then imports none of them, and survives whatever kills a run.
+They are forked from `multiprocessing`'s fork server, which pays for heavy imports once; on
+macOS they are spawned. The launching process imports none of that, and survives whatever kills
+a run.
 """
 
 import multiprocessing
@@ -24,7 +25,9 @@ import psutil
 
 from multirun_designs.console import printable_line
 from multirun_designs.errors import UserError
-from multirun_designs.launch.worker import Slot, work
+from multirun_designs.launch import system
+from multirun_designs.launch.ranks import Ranks
+from multirun_designs.launch.worker import work
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 GRACE_SECONDS = 30.0
@@ -37,19 +40,20 @@ class WorkerLost(Exception):
 
 def start_server(preload: Sequence[str], threads: int) -> None:
     """Begin importing `preload` in the background. It must not touch CUDA or start threads."""
+    if system.start_method() != "forkserver":
+        return
     multiprocessing.set_forkserver_preload([f"{__package__}.gc", work.__module__, *preload])
     multiprocessing.resource_tracker.ensure_running()
-    before = {name: os.environ.get(name) for name in THREAD_VARIABLES}
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)))
     interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server inherits this
     try:
-        multiprocessing.forkserver.ensure_running()
+        with system.environment(thread_limits(threads)):
+            multiprocessing.forkserver.ensure_running()
     finally:
         signal.signal(signal.SIGINT, interrupt)
-        for name, value in before.items():
-            del os.environ[name]
-            if value is not None:
-                os.environ[name] = value
+
+
+def thread_limits(threads: int | None) -> dict[str, str]:
+    return dict.fromkeys(THREAD_VARIABLES, str(threads)) if threads else {}
 
 
 def stop_server() -> None:
@@ -63,7 +67,7 @@ def stop_server() -> None:
 
 
 @dataclass
-class _Member:
+class _Worker:
     process: multiprocessing.process.BaseProcess
     pipe: Connection
     reply: tuple[bool, Any] | None = None
@@ -99,40 +103,38 @@ class Workers:
         environment: dict[str, str] | None = None,
         log: Path | None = None,
     ) -> None:
-        context = multiprocessing.get_context("forkserver")
+        context: Any = multiprocessing.get_context(system.start_method())
         self._rendezvous = Path(tempfile.gettempdir()) / f"rendezvous-{uuid.uuid4().hex}"
-        self._members: list[_Member] = []
+        self._workers: list[_Worker] = []
         self._deadline = float("inf")
-        limits = dict.fromkeys(THREAD_VARIABLES, str(threads)) if threads else {}
-        variables = {**os.environ, **limits, **(environment or {})}
+        variables = {**os.environ, **thread_limits(threads), **(environment or {})}
         packed = cloudpickle.dumps(call)
         for rank in range(ranks):
-            slot = Slot(
-                rank=rank, local_rank=rank, size=ranks, rendezvous=self._rendezvous, threads=threads
-            )
+            place = Ranks(rank, rank, ranks, self._rendezvous, threads=threads)
             ours, theirs = context.Pipe(duplex=False)
-            process = context.Process(target=work, args=(packed, slot, variables, log, theirs))
-            process.start()
+            process = context.Process(target=work, args=(packed, place, variables, log, theirs))
+            with system.environment(thread_limits(threads)):  # a spawned one imports at once
+                process.start()
             theirs.close()
-            self._members.append(_Member(process, ours))
+            self._workers.append(_Worker(process, ours))
 
     def outcome(self) -> tuple[bool, Any] | None:
         """(Whether it returned, its value or its error), or None while it runs."""
-        for member in self._members:
-            member.listen()
-        replies = [member.reply for member in self._members if member.reply]
+        for worker in self._workers:
+            worker.listen()
+        replies = [worker.reply for worker in self._workers if worker.reply]
         if not replies:
             return None
         errors = [value for returned, value in replies if not returned]
         lost = [error for error in errors if isinstance(error, WorkerLost)]
-        alive = [member.process.is_alive() for member in self._members]
+        alive = [worker.process.is_alive() for worker in self._workers]
         # A rank that has replied may still be tidying up, and rank 0 may still be writing.
-        leader = self._members[0].reply
+        leader = self._workers[0].reply
         if leader or errors:
             self._deadline = min(self._deadline, time.monotonic() + GRACE_SECONDS)
         broken = any(
-            member.reply and isinstance(member.reply[1], Exception) and not lives
-            for member, lives in zip(self._members, alive, strict=True)
+            worker.reply and isinstance(worker.reply[1], Exception) and not lives
+            for worker, lives in zip(self._workers, alive, strict=True)
         )
         if any(alive) and not broken and time.monotonic() < self._deadline:
             return None
@@ -155,40 +157,40 @@ class Workers:
         return value
 
     def send(self, number: int) -> None:
-        for member in self._members:
-            member.send(number)
+        for worker in self._workers:
+            worker.send(number)
 
     def kill(self) -> None:
         self.send(signal.SIGKILL)
-        for member in self._members:
-            member.process.join()
+        for worker in self._workers:
+            worker.process.join()
         self._rendezvous.unlink(missing_ok=True)
 
     def events(self) -> list[Any]:
-        pipes = [member.pipe for member in self._members if not member.pipe.closed]
-        return pipes + [each.process.sentinel for each in self._members if each.process.is_alive()]
+        pipes = [worker.pipe for worker in self._workers if not worker.pipe.closed]
+        return pipes + [each.process.sentinel for each in self._workers if each.process.is_alive()]
 
 
-def wait_for(crews: Iterable[Workers], seconds: float) -> None:
+def wait_for(runs: Iterable[Workers], seconds: float) -> None:
     """Return when there is news of any of them, or after `seconds`."""
-    events = [crew.events() for crew in crews]
+    events = [run.events() for run in runs]
     if all(events):
-        wait([event for of_crew in events for event in of_crew], timeout=seconds)
+        wait([event for of_run in events for event in of_run], timeout=seconds)
 
 
-def stop(crews: Iterable[Workers]) -> None:
+def stop(runs: Iterable[Workers]) -> None:
     """Ask them to save their state and end. Kill them after a while, or at the next Ctrl-C."""
-    left = everyone = list(crews)
+    left = everyone = list(runs)
     try:
-        for crew in left:
-            crew.send(signal.SIGTERM)
+        for run in left:
+            run.send(signal.SIGTERM)
         deadline = time.monotonic() + GRACE_SECONDS
         while left and time.monotonic() < deadline:
             wait_for(left, seconds=0.2)
-            left = [crew for crew in left if crew.outcome() is None]
+            left = [run for run in left if run.outcome() is None]
     finally:
-        for crew in everyone:
-            crew.kill()
+        for run in everyone:
+            run.kill()
 
 
 def how_it_ended(code: int) -> str:

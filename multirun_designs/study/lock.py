@@ -8,7 +8,6 @@ there is no race over a stale one.
 
 import os
 import random
-import signal
 import socket
 import sys
 import threading
@@ -87,7 +86,7 @@ def _beat(claim: Path, released: threading.Event) -> None:
             os.utime(claim)
         except FileNotFoundError:
             print(f"Stopping: {claim.parent.parent} was removed or taken over.", file=sys.stderr)
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         except OSError:
             continue
 

@@ -1,10 +1,11 @@
 """`nmt-lab` and `python -m nmt_lab`. A command's module loads only when it is chosen."""
 
-import os
 import sys
+from functools import partial
 from importlib import import_module
 
 from multirun_designs.errors import UserError
+from multirun_designs.exits import exit_status
 
 COMMANDS = {
     "check": ("[KEY=VALUE ...]", "try this node, and project a study's cost"),
@@ -56,19 +57,7 @@ Examples:
 
 
 def main(argv: list[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
-    try:
-        status = _dispatch(argv)
-        sys.stdout.flush()
-        return status
-    except BrokenPipeError:  # `| head`; Python would complain again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except (UserError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, UserError) else 1
-    except KeyboardInterrupt:
-        return 130
+    return exit_status(partial(_dispatch, sys.argv[1:] if argv is None else argv))
 
 
 def _dispatch(argv: list[str]) -> int:

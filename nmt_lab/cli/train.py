@@ -1,10 +1,10 @@
 """One run or a study: an ordinary Hydra app, whose errors become one message each."""
 
 import difflib
-import os
 import re
 import sys
-from unittest.mock import patch
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import hydra
 from hydra.errors import HydraException, MissingConfigException
@@ -13,6 +13,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from multirun_designs.errors import UserError
+from multirun_designs.launch.system import environment
 from multirun_designs.overrides import flatten
 from nmt_lab.app import FACTORS
 from nmt_lab.cli.overrides import as_typed
@@ -23,14 +24,24 @@ from nmt_lab.study.task import train_run
 def main(argv: list[str]) -> int:
     overrides = [word for word in argv if re.match(r"~|[^-=][^=]*=", word)]
     flags = [word for word in argv if word not in overrides]
-    words = [sys.argv[0], *map(as_typed, overrides), *flags]
     app = hydra.main(str(CONF), "config", version_base="1.3")(train_run)
+    typed, sys.argv = sys.argv, [sys.argv[0], *map(as_typed, overrides), *flags]
     try:
         # Hydra reads sys.argv, and prints its errors itself unless that variable is set.
-        with patch.object(sys, "argv", words), patch.dict(os.environ, HYDRA_FULL_ERROR="1"):
+        with explained(overrides), environment({"HYDRA_FULL_ERROR": "1"}):
             app()
     except SystemExit as leaving:
         return leaving.code if isinstance(leaving.code, int) else 1
+    finally:
+        sys.argv = typed
+    return 0
+
+
+@contextmanager
+def explained(overrides: list[str]) -> Iterator[None]:
+    """Turn what Hydra raises for a bad command line into one message."""
+    try:
+        yield
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         raise UserError(explain(error)) from error
     except ValueError as error:
@@ -38,7 +49,6 @@ def main(argv: list[str]) -> int:
             raise
         groups = [word for word in overrides if (CONF / word.partition("=")[0]).is_dir()]
         raise UserError(f"Each of these must name options: {' '.join(groups)}.") from error
-    return 0
 
 
 def explain(error: Exception) -> str:
@@ -55,8 +65,9 @@ def explain(error: Exception) -> str:
         return f"There is no setting {unknown[1]}. {hint}"
     cause = str(error.__cause__ or "").partition("\n")[0]
     lines = [*text.splitlines(), cause if cause not in text else ""]
+    message = " ".join(filter(None, map(str.strip, lines)))
     override = getattr(error, "override", None)
-    return f"{override}: " * bool(override) + " ".join(filter(None, map(str.strip, lines)))
+    return f"{override}: {message}" if override else message
 
 
 def _known_keys() -> list[str]:

@@ -5,35 +5,22 @@ The trials get the devices, threads and ranks that the launcher would give a run
 
 import math
 import shutil
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import psutil
 
-from multirun_designs.console import duration, text_table
+from multirun_designs.console import count, duration, text_table, warn
 from multirun_designs.errors import UserError
-from multirun_designs.launch.slurm.settings import SlurmSettings
 from multirun_designs.launch.workers import Workers, cause_of
-from multirun_designs.sweep.application import Description
+from multirun_designs.sweep.forecast import Forecast
 from nmt_lab.config import RunConfig, factor_values
 from nmt_lab.data.prepare import prepare
 from nmt_lab.study.cost import weights
 from nmt_lab.study.projection import Cost, Measured, Size, elapsed, peak_bytes, project
-
-
-@dataclass(frozen=True, kw_only=True)
-class Setting:
-    """How the launcher would run the study."""
-
-    threads: int
-    at_once: int
-    folder: Path
-    slurm: SlurmSettings | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,15 +30,15 @@ class Trial:
     measured: Measured
 
 
-def check(runs: Sequence[Description], setting: Setting) -> None:
-    configs: list[RunConfig] = [run.parsed for run in runs]
+def check(study: Forecast) -> None:
+    configs: list[RunConfig] = [run.parsed for run in study.runs]
     sizes = _in_worker("sizes", configs)
     costs, trials, device_seconds = [], [], 0.0
     for trainer in dict.fromkeys(config.trainer for config in configs):
         alike = [pair for pair in zip(configs, sizes, strict=True) if pair[0].trainer == trainer]
         alike.sort(key=lambda pair: (_weights(pair[0]), pair[0].train.seq_len))
-        small = _trial(*alike[0], setting)
-        large = _trial(*alike[-1], setting) if len(alike) > 1 else small
+        small = _trial(*alike[0], study)
+        large = _trial(*alike[-1], study) if len(alike) > 1 else small
         trials += [small, large] if len(alike) > 1 else [small]
         low, high = _weights(small.config), _weights(large.config)
         for config, size in alike:
@@ -59,11 +46,9 @@ def check(runs: Sequence[Description], setting: Setting) -> None:
             costs.append(project(size, place, small.measured, large.measured))
             if large.measured.gpu_memory:
                 device_seconds += costs[-1].seconds * trainer.devices * trainer.nodes
-    print(
-        f"\n{_table(trials)}\n\n{_projection(costs, trials, device_seconds, setting)}", flush=True
-    )
-    for warning in _warnings(costs, trials, setting):
-        print(f"Warning: {warning}", file=sys.stderr)
+    print(f"\n{_table(trials)}\n\n{_projection(costs, trials, device_seconds, study)}", flush=True)
+    for warning in _warnings(costs, trials, study):
+        warn(warning)
 
 
 def _weights(config: RunConfig) -> int:
@@ -75,25 +60,25 @@ def _call(name: str, argument: Any) -> Any:
     return function(argument)
 
 
-def _in_worker(name: str, argument: Any, **crew: Any) -> Any:
+def _in_worker(name: str, argument: Any, **options: Any) -> Any:
     """By name, since importing the trials here would import torch a second time."""
-    return Workers(partial(_call, name, argument), **crew).result()
+    return Workers(partial(_call, name, argument), **options).result()
 
 
-def _trial(config: RunConfig, size: Size, setting: Setting) -> Trial:
+def _trial(config: RunConfig, size: Size, study: Forecast) -> Trial:
     label = " ".join(f"{name}={value}" for name, value in factor_values(config).items())
     print(f"Trying {label}", flush=True)
     try:
         measured = _in_worker(
-            "try_out", config, ranks=config.trainer.devices, threads=setting.threads
+            "try_out", config, ranks=config.trainer.devices, threads=study.threads
         )
     except Exception as error:
         cause = cause_of(error).removeprefix("RunFailed: ")
         if "memory" in cause.lower():
             cause += f" trainer.accumulate={2 * config.trainer.accumulate} would need less."
-        elif setting.slurm and "GPU" in cause:
+        elif study.slurm and "GPU" in cause:
             devices = config.trainer.devices
-            gpus = f"--gres=gpu:{devices} --cpus-per-task={setting.threads * devices}"
+            gpus = f"--gres=gpu:{devices} --cpus-per-task={study.threads * devices}"
             cause += f" Try a compute node: srun {gpus} python -m nmt_lab check ..."
         raise UserError(f"The trial failed. {cause}") from error
     return Trial(config=config, size=size, measured=measured)
@@ -118,12 +103,12 @@ def _table(trials: list[Trial]) -> str:
 
 
 def _projection(
-    costs: list[Cost], trials: list[Trial], device_seconds: float, setting: Setting
+    costs: list[Cost], trials: list[Trial], device_seconds: float, study: Forecast
 ) -> str:
-    seconds, at_once = [cost.seconds for cost in costs], setting.at_once
+    seconds, at_once = [cost.seconds for cost in costs], study.at_once
     training = sum(cost.training_seconds for cost in costs)
     total, kept = elapsed(costs, at_once), sum(cost.kept_bytes for cost in costs)
-    waiting = ", and the wait in the queue" if setting.slurm else ""
+    waiting = ", and the wait in the queue" if study.slurm else ""
     rows = [
         ["time", f"{total / 3600:,.2f} hours ({duration(total)}), {at_once} at a time{waiting}"],
         ["a run", " to ".join(dict.fromkeys(map(duration, (min(seconds), max(seconds)))))],
@@ -132,35 +117,35 @@ def _projection(
             f"{duration(training)} of training, {duration(sum(seconds) - training)} of scoring",
         ],
         *([["GPU hours", f"{device_seconds / 3600:,.1f}"]] if device_seconds else []),
-        ["memory", f"{_bytes(_memory(trials, setting))} {'a node' if setting.slurm else 'in all'}"],
+        ["memory", f"{_bytes(_memory(trials, study))} {'a node' if study.slurm else 'in all'}"],
         [
             "disk",
             f"{_bytes(kept)} at the end, up to {_bytes(peak_bytes(costs, at_once))} meanwhile",
         ],
     ]
-    if setting.slurm and (limits := math.ceil(max(seconds) / 60 / setting.slurm.timeout_min)) > 1:
+    if study.slurm and (limits := math.ceil(max(seconds) / 60 / study.slurm.timeout_min)) > 1:
         rows.append(["requeues", f"about {limits - 1} for the longest run"])
     notes = ["Scoring was timed on a barely trained model, whose sentences have other lengths."]
-    if at_once > 1 and not setting.slurm:
+    if at_once > 1 and not study.slurm:
         notes.append("Each trial ran alone. Runs side by side can slow each other.")
     if any(trial.config.trainer.nodes > 1 for trial in trials):
         notes.append("One node did its share of each batch, so the network's time is left out.")
-    title = f"Projected for {len(costs)} run{'s' * (len(costs) > 1)}"
+    title = f"Projected for {count(len(costs), 'run')}"
     return "\n".join([title, text_table(rows, indent="  "), "", *notes])
 
 
-def _memory(trials: list[Trial], setting: Setting) -> int:
+def _memory(trials: list[Trial], study: Forecast) -> int:
     """An upper bound, as ranks and runs share the pages of their libraries."""
     largest = max(trial.measured.memory * trial.config.trainer.devices for trial in trials)
-    return largest * (1 if setting.slurm else setting.at_once)
+    return largest * (1 if study.slurm else study.at_once)
 
 
-def _warnings(costs: list[Cost], trials: list[Trial], setting: Setting) -> list[str]:
-    said, slurm, folder = [], setting.slurm, setting.folder.absolute()
+def _warnings(costs: list[Cost], trials: list[Trial], study: Forecast) -> list[str]:
+    said, slurm, folder = [], study.slurm, study.folder.absolute()
     free = shutil.disk_usage(next(each for each in (folder, *folder.parents) if each.exists())).free
-    if peak_bytes(costs, setting.at_once) > free:
-        said.append(f"The disk of {setting.folder} has only {_bytes(free)} free.")
-    memory = _memory(trials, setting)
+    if peak_bytes(costs, study.at_once) > free:
+        said.append(f"The disk of {study.folder} has only {_bytes(free)} free.")
+    memory = _memory(trials, study)
     if slurm and slurm.mem_gb and memory > slurm.mem_gb * 2**30:
         said.append(f"A job may need more than mem_gb, which is {slurm.mem_gb}.")
     if not slurm and memory > psutil.virtual_memory().total:
@@ -171,5 +156,5 @@ def _warnings(costs: list[Cost], trials: list[Trial], setting: Setting) -> list[
     return said
 
 
-def _bytes(count: float) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
+def _bytes(amount: float) -> str:
+    return f"{amount / 1e9:,.1f} GB" if amount >= 1e9 else f"{amount / 1e6:,.0f} MB"

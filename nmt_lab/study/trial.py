@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from multirun_designs.launch.worker import current_slot
+from multirun_designs.launch.ranks import Ranks, current_ranks
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.prepare import prepare
@@ -28,7 +28,7 @@ from nmt_lab.training.batches import Batch, BatchPlan
 from nmt_lab.training.datamodule import TranslationData
 from nmt_lab.training.device import resolve, set_up
 from nmt_lab.training.module import TranslationModule
-from nmt_lab.training.ranks import Ranks, RunFailed
+from nmt_lab.training.ranks import RunFailed
 from nmt_lab.training.trainer import build_trainer, process_group
 
 BATCHES = 5
@@ -56,19 +56,15 @@ def sizes(configs: Sequence[RunConfig]) -> list[Size]:
 
 def try_out(config: RunConfig) -> Measured:
     """Of several nodes, this one does its own share of each batch."""
-    slot, began = current_slot(), time.perf_counter()
-    assert slot is not None
-    ranks, nodes = (
-        Ranks(slot.rank, slot.local_rank, slot.size, slot.rendezvous),
-        config.trainer.nodes,
-    )
+    ranks, nodes, began = current_ranks(), config.trainer.nodes, time.perf_counter()
+    assert ranks is not None
     config = replace(
         config,
         trainer=replace(config.trainer, nodes=1),
         train=replace(config.train, batch_tokens=max(1, config.train.batch_tokens // nodes)),
     )
-    if slot.threads:
-        torch.set_num_threads(slot.threads)
+    if ranks.threads:
+        torch.set_num_threads(ranks.threads)
     hardware, corpus = resolve(config.trainer), prepare(config.data, config.pair)
     on_gpu = hardware.accelerator == "cuda"
     with process_group(ranks, hardware):

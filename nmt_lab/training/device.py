@@ -9,6 +9,7 @@ import torch
 
 from multirun_designs.errors import UserError
 from nmt_lab.config import TrainerConfig
+from nmt_lab.gpus import usable_gpus
 
 Precision = Literal["fp32", "bf16", "fp16"]
 
@@ -23,7 +24,7 @@ class Hardware:
 def resolve(config: TrainerConfig) -> Hardware:
     """On the CPU, automatic precision is fp32: most processors run bf16 slower."""
     forced = None if config.precision == "auto" else config.precision
-    gpus = 0 if config.accelerator == "cpu" else torch.cuda.device_count()
+    gpus = usable_gpus(config.accelerator)
     if not gpus:
         if config.accelerator == "cuda":
             raise UserError(f"trainer.accelerator=cuda, but torch {torch.__version__} sees no GPU.")

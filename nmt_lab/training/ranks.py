@@ -1,16 +1,6 @@
 """What the starter of a run's processes tells each of them, and what it may hear back."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
-
-@dataclass(frozen=True)
-class Ranks:
-    rank: int = 0
-    local_rank: int = 0
-    size: int = 1
-    rendezvous: Path | None = None
-    """Where the ranks meet: a file that all can reach, new for each attempt."""
+from multirun_designs.launch.ranks import Ranks as Ranks
 
 
 class Interrupted(Exception):

@@ -8,7 +8,8 @@ import threading
 from types import FrameType
 from typing import Self
 
-SIGNALS = (signal.SIGTERM, signal.SIGUSR2)
+SIGNALS = tuple(each for each in signal.Signals if each.name in ("SIGTERM", "SIGUSR2"))
+"""Windows has no SIGUSR2."""
 
 
 class StopRequest:

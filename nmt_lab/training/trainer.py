@@ -1,11 +1,14 @@
 """Build Lightning's Trainer for one rank of a run.
 
 The ranks are started from outside. Left to itself, Lightning would start them by repeating the
-command line, and each would begin a sweep of its own. They meet through a file, since parallel
-runs would race for a port.
+command line, and each would begin a sweep of its own. They meet at torch's TCP store, on a port
+that the system gives rank 0, so parallel runs cannot race for one. The others read its address
+from a file, which needs no lock.
 """
 
 import logging
+import socket
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,9 +21,13 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy, SingleDeviceStrategy, Strategy
 from torch import distributed
 
+from multirun_designs.files import write_text
+from multirun_designs.launch.ranks import LOOPBACK, Ranks
 from nmt_lab.config import RunConfig
 from nmt_lab.training.device import Hardware
-from nmt_lab.training.ranks import Interrupted, Ranks
+from nmt_lab.training.ranks import Interrupted, RunFailed
+
+PATIENCE = timedelta(minutes=30)
 
 
 class _StartedRanks(LightningEnvironment):
@@ -58,14 +65,17 @@ def process_group(ranks: Ranks, hardware: Hardware) -> Iterator[None]:
     if ranks.size == 1:
         yield
         return
-    assert ranks.rendezvous is not None
+    store = _store(ranks)
     distributed.init_process_group(
         "nccl" if hardware.accelerator == "cuda" else "gloo",
-        store=distributed.FileStore(str(ranks.rendezvous), ranks.size),
+        store=store,
         rank=ranks.rank,
         world_size=ranks.size,
-        timeout=timedelta(minutes=30),
+        timeout=PATIENCE,
     )
+    store.set(f"joined/{ranks.rank}", "")
+    if ranks.rank == 0:  # The store ends with this process, so it must not leave too early.
+        store.wait([f"joined/{rank}" for rank in range(ranks.size)])
     # After an error of one rank alone, closing the group could wait for the others for ever.
     try:
         yield
@@ -73,6 +83,28 @@ def process_group(ranks: Ranks, hardware: Hardware) -> Iterator[None]:
         distributed.destroy_process_group()
         raise
     distributed.destroy_process_group()
+
+
+def _store(ranks: Ranks) -> distributed.TCPStore:
+    file = ranks.rendezvous
+    assert file is not None
+    if ranks.rank == 0:
+        port, listener = 0, None
+        if ranks.host == LOOPBACK:  # Left to itself, the store listens to the whole network.
+            private = socket.create_server((LOOPBACK, 0))
+            port, listener = private.getsockname()[1], private.detach()
+        store = distributed.TCPStore(
+            ranks.host, port, is_master=True, timeout=PATIENCE, master_listen_fd=listener
+        )
+        write_text(file, f"{ranks.host} {store.port}")
+        return store
+    deadline = time.monotonic() + PATIENCE.total_seconds()
+    while file not in file.parent.iterdir():  # Unlike a look-up, a listing gets past NFS's cache.
+        if time.monotonic() > deadline:
+            raise RunFailed(f"Rank 0 left no address in {file}. Do all nodes reach that folder?")
+        time.sleep(0.05 if ranks.host == LOOPBACK else 1)
+    host, number = file.read_text(encoding="utf-8").split()
+    return distributed.TCPStore(host, int(number), timeout=PATIENCE)
 
 
 def build_trainer(
@@ -115,7 +147,15 @@ def build_trainer(
         enable_model_summary=False,
         use_distributed_sampler=False,
     )
-    # Before each batch, Lightning's ranks would agree on SIGTERM through the GPU, and so wait
-    # for it. The signal is ours, and `Monitor` has them agree over the CPU.
-    vars(trainer.fit_loop.epoch_loop)["_broadcast_sigterm_tensor"] = lambda: None
+    _drop_sigterm_broadcast(trainer)
     return trainer
+
+
+def _drop_sigterm_broadcast(trainer: Trainer) -> None:
+    """Before each batch, Lightning's ranks agree on SIGTERM through the GPU, and so wait for it.
+
+    The signal is ours, and `Monitor` has them agree over the CPU. Lightning has no switch for
+    this, so it is our one use of its private names. If the name changes, training only gets
+    slower, and `test_ranks_exchange_no_flag_through_the_device` fails.
+    """
+    vars(trainer.fit_loop.epoch_loop)["_broadcast_sigterm_tensor"] = lambda: None

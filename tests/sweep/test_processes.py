@@ -1,17 +1,19 @@
 import gc
+import multiprocessing.forkserver
 import os
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import hydra
 import psutil
 import pytest
 
 from multirun_designs.errors import UserError
-from multirun_designs.launch import slots, workers
+from multirun_designs.launch import slots, system, workers
 from multirun_designs.launch.progress import Progress
 from multirun_designs.launch.settings import PoolSettings
 from multirun_designs.launch.slots import Needs, Slots
@@ -66,7 +68,7 @@ def test_the_app_is_told_why_a_later_rank_failed(sweep):
 def test_workers_keep_the_variables_that_a_preloaded_module_sets(sweep, monkeypatch):
     Path("setter.py").write_text("import os\nos.environ['CUDA_VISIBLE_DEVICES'] = 'x'\n")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+    monkeypatch.setenv("PYTHONPATH", f"{Path.cwd()}:{ROOT}")
     assert sweep(f"a=1 {POOL} hydra.launcher.preload=[setter]").column("gpu") == ["x"]
 
 
@@ -172,6 +174,20 @@ def test_a_worker_collects_garbage_though_its_server_does_not():
         assert workers.Workers(gc.isenabled).result() and gc.isenabled()
     finally:
         workers.stop_server()
+
+
+def test_a_sweep_needs_no_fork_as_on_macos(sweep, monkeypatch):
+    monkeypatch.setattr(system, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(multiprocessing.forkserver, "ensure_running", None)
+    assert sweep(f"a=1 ranks=2 {POOL}").column("y") == ["12.001"]
+
+
+@pytest.mark.parametrize("launcher", ["pool", "slurm"])
+def test_windows_is_told_to_use_wsl_before_anything_is_written(sweep, monkeypatch, launcher):
+    monkeypatch.setattr(system, "sys", SimpleNamespace(platform="win32"))
+    refused = sweep(f"a=0,1 hydra/launcher={launcher}")
+    assert refused.status == 2 and "WSL" in refused.err and len(refused.err.splitlines()) == 1
+    assert not Path("s").exists()
 
 
 def test_cores_follow_affinity_and_quota(monkeypatch, tmp_path):

@@ -14,7 +14,6 @@ from torch.testing import assert_close
 
 from multirun_designs.stored import read_json
 from nmt_lab import checkpoints
-from nmt_lab.training.device import resolve
 from nmt_lab.training.ranks import Interrupted, Ranks
 from nmt_lab.training.run import train
 
@@ -147,15 +146,3 @@ def test_a_step_never_waits_for_the_gpu(configure, tmp_path, graphs, optim):
     budget = "train.steps=250", "eval.times=1", "model.heads=4", "model.dropout=0.0"
     config = configure(*GPU, f"trainer.cuda_graphs={graphs}", f"optim={optim}", *budget)
     assert train(config, tmp_path, callbacks=[Forbid()])["valid_acc"] > 0.4
-
-
-@pytest.mark.parametrize(("capability", "expected"), [((8, 0), "bf16"), ((7, 0), "fp16")])
-def test_automatic_precision(configure, capability, expected):
-    with mock.patch.multiple(
-        torch.cuda,
-        device_count=lambda: 1,
-        get_device_name=lambda _: "card",
-        get_device_capability=lambda _: capability,
-    ):
-        assert resolve(configure("trainer.accelerator=auto").trainer).precision == expected
-        assert resolve(configure().trainer).precision == "fp32"

@@ -8,8 +8,8 @@ process, it can also name the cause when the worker is killed, and end a worker 
 import multiprocessing
 import os
 import signal
+import socket
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,9 +18,10 @@ from pathlib import Path
 from typing import Any
 
 from multirun_designs.errors import UserError
+from multirun_designs.launch.ranks import LOOPBACK, Ranks, set_current
 from multirun_designs.launch.slurm import queue
-from multirun_designs.launch.worker import Slot, redirect_output, take_slot
-from multirun_designs.launch.workers import THREAD_VARIABLES, cause_of, how_it_ended
+from multirun_designs.launch.worker import redirect_output
+from multirun_designs.launch.workers import cause_of, how_it_ended, thread_limits
 from multirun_designs.study.results import write_results
 from multirun_designs.study.run import Result, Run
 from multirun_designs.study.study import Study
@@ -48,26 +49,26 @@ class Attempt:
     most_requeues: int
 
     def __call__(self) -> None:
-        slot, stop = _slot(self.shared), _Stop(self.run, self.warning_seconds)
-        if slot.rank == 0:
+        ranks, stop = _ranks(self.shared), _Stop(self.run, self.warning_seconds)
+        if ranks.rank == 0:
             self.run.reopen()
-        code = self._supervise(slot, stop)
-        if slot.rank == 0 and stop.asked and self.run.status() != "done":
+        code = self._supervise(ranks, stop)
+        if ranks.rank == 0 and stop.asked and self.run.status() != "done":
             self._requeue()
         elif code and not stop.asked:
             self._record_failure(
-                cause_of(KeyboardInterrupt()) if code == STOPPED else how_it_ended(code), slot
+                cause_of(KeyboardInterrupt()) if code == STOPPED else how_it_ended(code), ranks
             )
-        if slot.rank == 0:
-            slot.rendezvous.unlink(missing_ok=True)
+        if ranks.rank == 0 and ranks.rendezvous:
+            ranks.rendezvous.unlink(missing_ok=True)
             with suppress(OSError, UserError):
                 if self.run.study:
                     write_results(Study.open(self.run.study))
         if not stop.asked and self.run.status() == "failed":
             sys.exit(f"The run failed. Its log is {self.run.log}")
 
-    def _supervise(self, slot: Slot, stop: "_Stop") -> int:
-        worker = multiprocessing.get_context("fork").Process(target=self._work, args=(slot,))
+    def _supervise(self, ranks: Ranks, stop: "_Stop") -> int:
+        worker = multiprocessing.get_context("fork").Process(target=self._work, args=(ranks,))
         worker.start()
         assert worker.pid is not None
         deadline, told = float("inf"), False
@@ -84,7 +85,7 @@ class Attempt:
             time.sleep(1)  # SLURM signals one process after the other
         return worker.exitcode or 0
 
-    def _work(self, slot: Slot) -> None:
+    def _work(self, ranks: Ranks) -> None:
         def interrupt(number: int, frame: Any) -> None:
             for each in SIGNALS:  # it comes from SLURM and from the parent
                 signal.signal(each, signal.SIG_IGN)
@@ -92,8 +93,8 @@ class Attempt:
 
         for number in SIGNALS:
             signal.signal(number, interrupt)
-        os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(slot.threads)))
-        take_slot(slot)
+        os.environ.update(thread_limits(ranks.threads))
+        set_current(ranks)
         try:
             redirect_output(self.run.log)
             _ = self.work().return_value  # raises the job's error
@@ -105,10 +106,10 @@ class Attempt:
                     self.run.finish(Result(status="failed", cause=cause_of(error)))
             raise
 
-    def _record_failure(self, cause: str, slot: Slot) -> None:
+    def _record_failure(self, cause: str, ranks: Ranks) -> None:
         result = self.run.result()
         # When another rank fails first, rank 0's worker knows only that it has gone.
-        tell = result is None or (slot.rank == 0 and slot.size > 1 and result.status == "failed")
+        tell = result is None or (ranks.rank == 0 and ranks.size > 1 and result.status == "failed")
         if result is None:
             self.run.finish(result := Result(status="failed", cause=cause))
         with suppress(Exception):
@@ -163,17 +164,17 @@ def _restarts() -> int:
     return int(os.environ.get("SLURM_RESTART_COUNT", 0))
 
 
-def _slot(shared: Path) -> Slot:
+def _ranks(shared: Path) -> Ranks:
     variables = os.environ
-    # The ranks lock this file, which some shared file systems cannot do. One node needs none.
-    folder = shared if int(variables["SLURM_JOB_NUM_NODES"]) > 1 else Path(tempfile.gettempdir())
+    one_node = variables["SLURM_JOB_NUM_NODES"] == "1"
     attempt = "-".join(
         [variables["SLURM_JOB_ID"], str(_restarts()), variables["SLURM_SRUN_COMM_PORT"]]
     )
-    return Slot(
+    return Ranks(
         rank=int(variables["SLURM_PROCID"]),
         local_rank=int(variables["SLURM_LOCALID"]),
         size=int(variables["SLURM_NTASKS"]),
-        rendezvous=folder / f"rendezvous-{attempt}",
+        rendezvous=shared / f"rendezvous-{attempt}",
+        host=LOOPBACK if one_node else variables.get("MASTER_ADDR", socket.gethostname()),
         threads=int(variables.get("SLURM_CPUS_PER_TASK", 1)),
     )

@@ -15,6 +15,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from multirun_designs.errors import UserError
 from multirun_designs.launch.slurm.settings import SITE, SlurmSettings
+from multirun_designs.launch.system import require_posix
 from multirun_designs.validation import checked
 
 TARGET = "hydra_plugins.multirun_designs_slurm.SlurmLauncher"
@@ -37,6 +38,7 @@ def slurm_settings(master: DictConfig) -> SlurmSettings | None:
     """None under another launcher."""
     if master.hydra.launcher._target_ != TARGET:
         return None
+    require_posix()
     values: Any = OmegaConf.to_container(master.hydra.launcher, resolve=True)
     del values["_target_"]
     settings = _checked(values)
