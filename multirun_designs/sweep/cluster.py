@@ -14,7 +14,6 @@ from contextlib import redirect_stderr
 from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from hydra.core.plugins import Plugins
 from hydra.core.singleton import Singleton
@@ -23,6 +22,7 @@ from omegaconf import DictConfig
 from submitit.core.utils import FailedJobError
 from submitit.helpers import clean_env
 
+from multirun_designs.console import listing, warn
 from multirun_designs.errors import UserError
 from multirun_designs.launch.progress import Progress
 from multirun_designs.launch.slots import Needs
@@ -31,6 +31,7 @@ from multirun_designs.launch.slurm.queue import FOLDER, Ledger
 from multirun_designs.launch.slurm.rank import Attempt
 from multirun_designs.launch.slurm.script import Executor, Shape
 from multirun_designs.launch.slurm.settings import SlurmSettings
+from multirun_designs.launch.slurm.variables import from_variables
 from multirun_designs.study.identity import digest, folder_name
 from multirun_designs.study.run import Run
 from multirun_designs.sweep import closing
@@ -41,6 +42,10 @@ LARGEST_ARRAY = 1000
 """SLURM's default limit."""
 LOOK_SECONDS = 0.5
 SLOWEST_POLL_SECONDS = 30.0
+GPU_HINT = (
+    " It asked for GPUs: hydra.launcher.partition=NAME chooses where, and "
+    "hydra.launcher.gpus_per_node=0 does without."
+)
 
 
 class Cluster:
@@ -50,6 +55,11 @@ class Cluster:
         self.settings, self._app, self._context, self._master = settings, app, context, master
         self.overrides = app.cluster_overrides(settings)
         self._watched: tuple[Batch, Progress] | None = None
+        if unused := from_variables()[1]:
+            warn(
+                f"The launcher does not use {listing(unused)}. For another option of sbatch, "
+                "put additional_parameters in the site file."
+            )
 
     def preview(self, root: Path, needs: Sequence[Needs]) -> str:
         """The batch script for each size of job."""
@@ -175,14 +185,15 @@ class Cluster:
                 ledger.save(root)
                 print(f"Job {ledger.reports[-1]} writes the report after them.", flush=True)
                 return
-        print(
-            f"Warning: no job will write the report. {refusal} "
-            "This command writes it, now or when you type it again.",
-            file=sys.stderr,
+        warn(
+            f"No job will write the report. {refusal} "
+            "This command writes it, now or when you type it again."
         )
 
     def _shape(self, needs: Needs) -> Shape:
-        return Shape.of(needs) if self.overrides else Shape.asked(self.settings, needs.ranks)
+        if self.overrides:
+            return Shape.of(needs, self.settings)
+        return Shape.asked(self.settings, needs.ranks)
 
     def _arrays(self, needs: Sequence[Needs]) -> list[tuple[Shape, list[int]]]:
         places = defaultdict(list)
@@ -213,12 +224,15 @@ def _submitted(executor: Executor, calls: Sequence[Any]) -> list[str]:
     where = {name: value for name, value in os.environ.items() if name.startswith("SLURM_CONF")}
     said = io.StringIO()
     try:
-        # Leave out the variables of an allocation that this command may itself run in.
-        with clean_env(), patch.dict(os.environ, where), redirect_stderr(said):
+        # Without the variables of an allocation that this command may itself run in, and without
+        # sbatch's own, which the settings hold.
+        with clean_env(), redirect_stderr(said):
+            os.environ.update(where)
             jobs = executor.submit_array(calls)
     except FailedJobError as error:
         lines = (line.removeprefix("sbatch: error: ") for line in str(error).splitlines())
-        raise UserError(f"SLURM refused the job: {'; '.join(lines).rstrip('.')}.") from None
+        hint = GPU_HINT if executor.parameters.get("gres") else ""
+        raise UserError(f"SLURM refused the job: {'; '.join(lines).rstrip('.')}.{hint}") from None
     sys.stderr.write(said.getvalue())
     return [job.job_id for job in jobs]
 

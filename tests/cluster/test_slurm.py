@@ -100,8 +100,9 @@ def test_a_killed_rank_fails_its_run_alone_and_the_next_call_retries_it(slurm, s
     assert (last.status, last.calls) == (0, ["a1-seed1"] * 2)
 
 
-def test_slurms_refusal_is_one_message(slurm, sweep):  # noqa: F811
-    refused = sweep(f"a=0,1 {SLURM} hydra.launcher.partition=nowhere")
+def test_slurms_refusal_is_one_message(slurm, sweep, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("SBATCH_PARTITION", "nowhere")
+    refused = sweep(f"a=0,1 {SLURM}")
     assert refused.status == 2 and len(refused.err.splitlines()) == 1
     assert "invalid partition specified: nowhere" in refused.err
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from submitit.slurm.slurm import SlurmExecutor
 
+from multirun_designs.console import count
 from multirun_designs.launch.slots import Needs
-from multirun_designs.launch.slurm.settings import SlurmSettings
+from multirun_designs.launch.slurm.settings import SlurmSettings, is_memory, option_name
 
 REPORT_MINUTES = 30
 REPORT_GB = 4
@@ -22,8 +23,10 @@ class Shape:
     gpus: int
 
     @classmethod
-    def of(cls, needs: Needs) -> "Shape":
-        return cls(nodes=needs.nodes, tasks=needs.ranks, gpus=needs.ranks if needs.gpu else 0)
+    def of(cls, needs: Needs, settings: SlurmSettings) -> "Shape":
+        for_cpus = settings.gpus_per_node == 0 or settings.tasks_per_node
+        gpu = needs.gpu or (needs.prefers_gpu and not for_cpus)
+        return cls(nodes=needs.nodes, tasks=needs.ranks, gpus=needs.ranks if gpu else 0)
 
     @classmethod
     def asked(cls, settings: SlurmSettings, ranks: int = 1) -> "Shape":
@@ -32,8 +35,8 @@ class Shape:
         return cls(nodes=settings.nodes or 1, tasks=tasks, gpus=gpus)
 
     def __str__(self) -> str:
-        gpus = _count(self.gpus, "GPU") if self.gpus else "no GPU"
-        return f"{_count(self.nodes, 'node')} with {_count(self.tasks, 'rank')} and {gpus}"
+        gpus = count(self.gpus, "GPU") if self.gpus else "no GPU"
+        return f"{count(self.nodes, 'node')} with {count(self.tasks, 'rank')} and {gpus}"
 
 
 class Executor(SlurmExecutor):
@@ -48,6 +51,7 @@ class Executor(SlurmExecutor):
         return 1
 
     def script(self, jobs: int) -> str:
+        """submitit shows a script only to its subclasses. The tests of a dry run hold this."""
         self.parameters["map_count"] = jobs if jobs > 1 else None
         try:
             return self._make_submission_file_text(self._submitit_command_str, "")
@@ -67,13 +71,14 @@ def warning_seconds(settings: SlurmSettings) -> int:
 def for_runs(settings: SlurmSettings, shape: Shape, name: str) -> dict[str, Any]:
     # --gres works on every cluster, while --gpus-per-node needs the cons_tres plugin.
     gres = ":".join(filter(None, ["gpu", settings.gpu_type, str(shape.gpus)]))
+    own_gpus = _extra(settings).keys() & {"gpus", "gpus_per_node", "gpus_per_task"}
     return _common(settings, name) | {
         "constraint": settings.constraint,
         "nodes": shape.nodes,
         "ntasks_per_node": shape.tasks,
-        "gres": gres if shape.gpus else None,
+        "gres": gres if shape.gpus and not own_gpus else None,
         "cpus_per_task": settings.cpus_per_task,
-        "mem": None if settings.mem_gb is None else f"{settings.mem_gb}G",
+        "mem": _memory(settings, settings.mem_gb),
         "time": settings.timeout_min,
         "signal_delay_s": warning_seconds(settings),
         "array_parallelism": settings.array_parallelism,
@@ -89,7 +94,7 @@ def for_report(
     """Requests to try in turn: one core, and for queues that refuse so little, a run's own."""
     minutes = min(REPORT_MINUTES, settings.timeout_min)
     lean = _common(settings, name) | {"additional_parameters": _extra(settings)}
-    requests = [lean | {"mem": settings.mem_gb and f"{min(REPORT_GB, settings.mem_gb)}G"}]
+    requests = [lean | {"mem": _memory(settings, min(REPORT_GB, settings.mem_gb or 0) or None)}]
     requests += [for_runs(settings, shape, name) for shape in shapes[:1]]
     waiting = {"dependency": "afterany:" + ":".join(after), "time": minutes, "use_srun": False}
     return [request | waiting | {"signal_delay_s": 0} for request in requests]
@@ -107,14 +112,13 @@ def _common(settings: SlurmSettings, name: str) -> dict[str, Any]:
     }
 
 
+def _memory(settings: SlurmSettings, gigabytes: int | None) -> str | None:
+    return None if gigabytes is None or any(map(is_memory, _extra(settings))) else f"{gigabytes}G"
+
+
 def _extra(settings: SlurmSettings) -> dict[str, Any]:
-    """sbatch's further options, spelled as submitit spells its own so that they replace those."""
     return {
-        key.lstrip("-").replace("-", "_"): value
+        option_name(key): value
         for key, value in settings.additional_parameters.items()
         if value is not False and value is not None
     }
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -31,6 +31,15 @@ class SlurmSettings:
     additional_parameters: dict[str, Any] = field(default_factory=dict)
 
 
+def option_name(written: str) -> str:
+    """An option of sbatch as submitit spells it, so that it replaces submitit's own."""
+    return written.lstrip("-").replace("-", "_")
+
+
+def is_memory(option: str) -> bool:
+    return option_name(option) in ("mem", "mem_per_cpu", "mem_per_gpu")
+
+
 PRESETS = {
     "slurm": SlurmSettings(),
     "slurm_4xa100": replace(SlurmSettings(), gpus_per_node=4, cpus_per_task=8, mem_gb=128),

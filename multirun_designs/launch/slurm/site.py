@@ -1,12 +1,12 @@
 """The site file: plain YAML that says once what a cluster needs.
 
 It is no Hydra config, since those must lie on a search path inside the installed package.
-It overrides a preset, and the command line overrides it.
+A preset gives way to sbatch's variables, those to the file, and the file to the command line.
 """
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,14 @@ import yaml
 from omegaconf import DictConfig, OmegaConf
 
 from multirun_designs.errors import UserError
-from multirun_designs.launch.slurm.settings import SITE, SlurmSettings
+from multirun_designs.launch.slurm.settings import SITE, SlurmSettings, is_memory
+from multirun_designs.launch.slurm.variables import from_variables
 from multirun_designs.launch.system import require_posix
 from multirun_designs.validation import checked
 
 TARGET = "hydra_plugins.multirun_designs_slurm.SlurmLauncher"
 NODE = "hydra.launcher"
+EXTRA = "additional_parameters"
 LEAST = {
     "nodes": 1,
     "gpus_per_node": 0,
@@ -41,18 +43,19 @@ def slurm_settings(master: DictConfig) -> SlurmSettings | None:
     require_posix()
     values: Any = OmegaConf.to_container(master.hydra.launcher, resolve=True)
     del values["_target_"]
-    settings = _checked(values)
-    if settings.site and (settings.site != SITE or Path(SITE).exists()):
-        path = Path(settings.site).expanduser()
-        typed = _typed_keys(master.hydra.overrides.hydra)
-        site = _read(path)
+    typed = {key: values[key] for key in _typed_keys(master.hydra.overrides.hydra) & values.keys()}
+    site: dict[str, Any] = {}
+    if (name := _checked(values).site) and (name != SITE or Path(SITE).exists()):
+        site = _read(path := Path(name).expanduser())
         try:
-            _checked(asdict(settings) | site)
+            _checked(values | site)
         except UserError as error:
             raise UserError(f"{path}: {str(error).replace(f'{NODE}.', '')}") from None
-        merged = values | {key: value for key, value in site.items() if key not in typed}
-        extra = "additional_parameters"
-        settings = _checked(merged | {extra: site.get(extra, {}) | values[extra]})
+    variables, _ = from_variables()
+    options = site.get(EXTRA, {}) | values[EXTRA]
+    if "mem_gb" in site | typed or any(map(is_memory, options)):  # sbatch takes one such option
+        variables[EXTRA] = {k: v for k, v in variables[EXTRA].items() if not is_memory(k)}
+    settings = _checked(values | variables | site | typed | {EXTRA: variables[EXTRA] | options})
     return replace(settings, scratch=settings.scratch and _folder(settings.scratch))
 
 
@@ -76,9 +79,9 @@ def _read(path: Path) -> dict[str, Any]:
     # YAML reads 12:00:00 as 43,200 and 0123 as 83.
     for key in site.keys() & {*NAMES, *LEAST}:
         site[key] = written[key]
-    if isinstance(extra := site.get("additional_parameters"), dict):
-        site["additional_parameters"] = {
-            key: value if isinstance(value, bool) else written["additional_parameters"][str(key)]
+    if isinstance(extra := site.get(EXTRA), dict):
+        site[EXTRA] = {
+            key: value if isinstance(value, bool) else written[EXTRA][str(key)]
             for key, value in extra.items()
         }
     return site
