@@ -2,44 +2,44 @@
 
 import argparse
 import json
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from multirun_designs.console import printable
-from multirun_designs.errors import UserError
+from multirun_designs.exits import exit_status
 from multirun_designs.files import FORCE_HELP, guarded
+from multirun_designs.spec import Contrast
 
 EXAMPLES = """\
 examples:
   multirun-designs show --factors 6 --runs 16
   multirun-designs show --factors lr dropout width depth --generators D=-ABC --seeds 2 --noise 0.3
+  multirun-designs show --factors lr=0.001,0.01 width=64,256 --kind ccd
   multirun-designs analyze worksheet.xlsx --response y --report out
   multirun-designs analyze my-study --minitab worksheet.xlsx
   multirun-designs report my-study
 """
+KINDS = ("ccd", "box-behnken", "definitive", "optimal")
+SCALES = ("linear", "log", "categorical")
 NO_GOAL = "No best setting is named, since more {} may be better or worse. Add --goal max or min."
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
-    try:
-        if text := arguments.run(arguments):
-            print(text)
-    except BrokenPipeError:
-        sys.stderr.close()  # the reader, such as `head`, has all that it wanted
-    except (UserError, OSError) as error:
-        print(printable(f"Error: {error}"), file=sys.stderr)
-        return 2
+    return exit_status(partial(_run, _parser().parse_args(argv)))
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    if text := arguments.run(arguments):
+        print(text)
     return 0
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="multirun-designs",
-        description="Two-level designs, and the analysis of their results.",
+        description="Designs of experiments, and the analysis of their results.",
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -51,13 +51,17 @@ def _parser() -> argparse.ArgumentParser:
         return own.add_argument
 
     names: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "NAME"}
+    scale = names | {"type": _scale, "metavar": "NAME=SCALE", "help": ", ".join(SCALES)}
     add = command("show", _show, "a design's runs, aliases and smallest detectable effect")
-    add("--factors", required=True, help="their number, or their names", **names)
-    add("--runs", type=int, help="default: the full factorial")
+    add("--factors", required=True, help="their number, their names, or NAME=LOW,HIGH", **names)
+    add("--kind", choices=KINDS, help="a response-surface design (default: two levels)")
+    add("--runs", type=int, help="default: the full factorial, or what the kind needs")
     add("--generators", help="such as E=ABC F=-BCD", **names | {"metavar": "RULE"})
     add("--plackett-burman", action="store_true", help="a screening design of 12, 20, 24 … runs")
     add("--centre", type=int, default=0, metavar="N", help="centre runs in each block")
     add("--blocks", type=int, default=1, metavar="N")
+    add("--axial", metavar="DISTANCE", help="of a ccd: face (default), rotatable or a number")
+    add("--scale", **scale)
     add("--seeds", type=int, default=1, metavar="N", help="replicates of the design")
     add("--noise", type=float, metavar="SD", help="the standard deviation between seeds")
     add("--json", action="store_true", help="print JSON")
@@ -71,8 +75,14 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="the column to explain; further ones, after commas, are exploratory",
     )
-    add("--factors", help="default: the columns that form a two-level design", **names)
+    add("--factors", help="default: the columns that form a design", **names)
     add("--groups", help="columns to analyse apart and jointly, such as a language", **names)
+    add("--block", metavar="NAME", help="the column of blocks (default: Block or Blocks)")
+    add("--whole-plot", metavar="NAME", help="the column that numbers whole plots (default: WP)")
+    add("--scale", **scale)
+    add(
+        "--model", choices=("anova", "surface", "list"), help="default: the one that suits the runs"
+    )
     add("--goal", choices=("max", "min", "none"), help="which way the response is better")
     add("--margin", type=float, help="effects inside ± this are negligible")
     add("--alpha", type=float, help="the chance of any false finding (default: 0.05)")
@@ -80,6 +90,14 @@ def _parser() -> argparse.ArgumentParser:
         "--terms",
         help="also fit a model of these terms, such as A B AB",
         **names | {"metavar": "TERM"},
+    )
+    add(
+        "--contrast",
+        action="append",
+        default=[],
+        type=Contrast.parse,
+        metavar="[NAME=]EXPRESSION",
+        help="a question of your own, such as 'value_dim - key_dim' or 'at(heads=4) - at(heads=2)'",
     )
     add("--join", help="tables of more responses, by run", **names | {"metavar": "FILE"})
     add("--sheet", metavar="NAME", help="of a workbook with several tables")
@@ -94,37 +112,18 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _show(arguments: argparse.Namespace) -> str:
-    from multirun_designs import design as designs
-    from multirun_designs.analysis.power import describe_power, detectable_effect
+def _scale(text: str) -> tuple[str, str]:
+    name, _, scale = text.rpartition("=")
+    if not name or scale not in SCALES:
+        raise argparse.ArgumentTypeError(f"write NAME={'|'.join(SCALES)}, not {text!r}")
+    return name, scale
 
-    names = [name.strip() for some in arguments.factors for name in some.split(",") if name.strip()]
-    factors: Any = int(names[0]) if len(names) == 1 and names[0].lstrip("-").isdecimal() else names
-    if arguments.generators and arguments.plackett_burman:
-        raise UserError("A Plackett-Burman design has no generators. Give one or the other.")
-    if arguments.generators:
-        design = designs.from_generators(factors, ",".join(arguments.generators))
-        if arguments.runs not in (None, len(design)):
-            raise UserError(f"These generators give {len(design)} runs, not {arguments.runs}.")
-    elif arguments.plackett_burman:
-        design = designs.plackett_burman(factors, arguments.runs)
-    elif arguments.runs is None:
-        design = designs.full_factorial(factors)
-    else:
-        design = designs.fraction(factors, arguments.runs)
-    design = designs.with_centre(designs.in_blocks(design, arguments.blocks), arguments.centre)
-    if arguments.json:
-        noise = 1.0 if arguments.noise is None else arguments.noise
-        size = detectable_effect(design, noise, arguments.seeds)
-        extra = {"points": design.points.tolist(), "blocks": design.blocks, "noise": noise}
-        extra["detectable_effect"] = size if size < float("inf") else None
-        return _json(designs.design_summary(design) | extra)
-    blocked = arguments.blocks > 1
-    lines = ["Run  " + " ".join(designs.letters(design.factors)) + "  Block" * blocked]
-    for run, (point, block) in enumerate(zip(design.points, design.blocks, strict=True), start=1):
-        lines.append(f"{run:3}  {' '.join('0+-'[x] for x in point)}" + f"{block:7}" * blocked)
-    power = describe_power(design, arguments.noise, arguments.seeds)
-    return "\n\n".join([designs.describe(design), power, "\n".join(lines)])
+
+def _show(arguments: argparse.Namespace) -> str:
+    from multirun_designs.show import show
+
+    shown = show(arguments)
+    return _json(shown) if arguments.json else str(shown)
 
 
 def _analyze(arguments: argparse.Namespace) -> str:
@@ -134,10 +133,14 @@ def _analyze(arguments: argparse.Namespace) -> str:
     from multirun_designs.tables.load import load
     from multirun_designs.tables.minitab import write_worksheet
 
-    options = ("response", "factors", "groups", "goal", "join", "sheet", "decimal")
-    table, spec = load(arguments.table, **{name: getattr(arguments, name) for name in options})
-    rules = {name: getattr(arguments, name) for name in ("margin", "alpha")}
+    roles = ("response", "factors", "groups", "block", "whole_plot")
+    options = {
+        name: getattr(arguments, name) for name in (*roles, "goal", "join", "sheet", "decimal")
+    }
+    table, spec = load(arguments.table, scales=dict(arguments.scale), **options)
+    rules = {name: getattr(arguments, name) for name in ("margin", "alpha", "model")}
     spec = replace(spec, **{name: value for name, value in rules.items() if value is not None})
+    spec = replace(spec, contrasts=(*spec.contrasts, *arguments.contrast))
     folder, worksheet, written = arguments.report, arguments.minitab, []
     places = (folder, folder and folder / "report.html", worksheet)
     inputs = [arguments.table, *map(Path, arguments.join)]

@@ -99,7 +99,7 @@ def read_grid(path: Path, *, sheet: str | None = None, decimal: str | None = Non
     cells = pd.DataFrame(padded, index=list(body), columns=range(len(header)), dtype=object)
     cells = cells.loc[:, [name != "" or (cells[i] != "").any() for i, name in enumerate(header)]]
     cells.columns = _names([header[i] or f"column {i + 1}" for i in cells.columns])
-    return Grid(path, cells, Notation.of(cells, separator, decimal), tuple(skipped))
+    return Grid(path, cells, Notation(cells, separator, decimal), tuple(skipped))
 
 
 def _agreement(rows: Rows) -> tuple[bool, int]:

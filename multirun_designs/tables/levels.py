@@ -1,11 +1,14 @@
-"""A column's cells as the levels of a factor, low first."""
+"""A column's cells as the levels of a factor, low first, and which of them are centre points."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
+from math import isclose
 
-import numpy as np
 import pandas as pd
 
+from multirun_designs.design.scales import Scale, coding
 from multirun_designs.spec import Level
 from multirun_designs.tables.grid import Grid, fold
 from multirun_designs.tables.numbers import is_number
@@ -19,6 +22,7 @@ _RANKED_WORDS = {
 }
 _RANK = {word: rank for rank, words in _RANKED_WORDS.items() for word in words.split()}
 _NUMBER = re.compile(r"((?<![^\s(=])-?\d+(?:[.,]\d+)?(?:e-?\d+)?|\d+)")
+_SCALES: tuple[Scale, ...] = ("linear", "log")
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,33 @@ class Levels:
     values: pd.Series
     """The column with one spelling for each level, and NaN for an empty cell."""
     levels: tuple[Level, ...]
-    """Low first. A centre between two levels is not among them."""
-    centred: bool
-    arbitrary: bool
+    """Every value that it has, low first."""
+    arbitrary: bool = False
     """Whether only the alphabet says which level is low."""
     words: tuple[str, ...] = ()
     """What the file calls -1, 0 and 1, where it has words for a centre."""
 
+    @property
+    def numeric(self) -> bool:
+        return not any(isinstance(level, str) for level in self.levels)
+
+    @cached_property
+    def counts(self) -> list[int]:
+        return list(self.values.value_counts().reindex(self.levels))
+
+    @cached_property
+    def centre_scale(self) -> Scale | None:
+        """The scale on which the second of three numbers is the centre, exactly or as rounded."""
+        if len(self.levels) != 3 or not self.numeric:
+            return None
+        middle, scales = float(self.levels[1]), _SCALES[: 1 + (float(self.levels[0]) > 0)]
+        codings = [coding("", self.levels[::2], scale) for scale in scales]
+        fits = [c for c in codings if isclose(c.coded([middle])[0], 0, abs_tol=1e-6)]
+        fits += [c for c in codings if c.real(0) == middle]
+        return fits[0].scale if fits else None
+
     def coded(self) -> pd.Series:
-        """-1 and +1, with 0 at the centre and for empty cells."""
+        """-1 and +1 at the ends, and 0 between them and for empty cells."""
         return (self.values == self.levels[-1]).astype(int) - (self.values == self.levels[0])
 
 
@@ -43,20 +65,39 @@ def read_levels(grid: Grid, name: str) -> Levels:
     cells = cells[~cells.isin(["", "*", "•"])]
     if all(map(is_number, cells)):
         numbers = grid.notation.parse(cells)
-        levels = sorted(set(numbers.tolist()))
         values = numbers.astype(object).reindex(grid.cells.index)
-        middle = len(levels) == 3 and np.isclose(2 * levels[1], levels[0] + levels[2], 1e-6, 1e-15)
-        return Levels(values, tuple(levels[::2] if middle else levels), bool(middle), False)
+        return Levels(values, tuple(sorted(set(numbers.tolist()))))
     keys = cells.map(lambda cell: fold(str(cell)))
     spelling = cells.map(str).groupby(keys).agg(lambda texts: texts.mode().iloc[0])
     ranks = [_RANK.get(key) for key in spelling.index]
     if None not in ranks and len(set(ranks)) == len(ranks) == 3:
         words = tuple(sorted(spelling, key=lambda text: _RANK[fold(text)]))
-        return Levels(keys.map(_RANK).reindex(grid.cells.index), (-1, 1), True, False, words)
+        return Levels(keys.map(_RANK).reindex(grid.cells.index), (-1, 0, 1), words=words)
     values = keys.map(spelling).astype(object).reindex(grid.cells.index)
     order = sorted(spelling, key=lambda text: (_RANK.get(fold(text), 0), _natural(text)))
     stems = {_NUMBER.sub("", fold(text)) for text in order}
-    return Levels(values, tuple(order), False, len(set(ranks)) == 1 and len(stems) > 1)
+    return Levels(values, tuple(order), arbitrary=len(set(ranks)) == 1 and len(stems) > 1)
+
+
+def with_centre_points(columns: dict[str, Levels]) -> list[str]:
+    """The columns that have two levels and a centre, rather than three levels.
+
+    Such columns are at their centres in the same runs. One alone, beside factors of text, has a
+    centre unless that is run as often as its ends.
+    """
+    together = defaultdict(list)
+    for name, column in columns.items():
+        if column.centre_scale:
+            together[frozenset(column.values.index[column.values == column.levels[1]])].append(name)
+    for names in together.values():
+        signs = [columns[name].coded() for name in names]
+        if any((signs[0] * other).nunique() == 3 for other in signs):
+            return names
+        others = [c for name, c in columns.items() if name not in names and len(c.levels) == 2]
+        alone = len(together) == 1 and others and not any(other.numeric for other in others)
+        if alone and len(set(columns[names[0]].counts)) > 1:
+            return names
+    return []
 
 
 def _natural(text: str) -> list[str | float]:

@@ -1,16 +1,18 @@
 """One way in for a study's folder, its results.csv, and anyone's table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
+from multirun_designs.design.scales import Scale, coding
 from multirun_designs.errors import UserError
 from multirun_designs.spec import Spec
 from multirun_designs.study.study import Study
 from multirun_designs.tables.goals import response_named
+from multirun_designs.tables.grid import fold
 from multirun_designs.tables.joined import join_responses
 from multirun_designs.tables.read import read_table
 
@@ -23,6 +25,9 @@ def load(
     response: str | Sequence[str] = (),
     factors: str | Sequence[str] = (),
     groups: str | Sequence[str] = (),
+    block: str | None = None,
+    whole_plot: str | None = None,
+    scales: Mapping[str, Scale] | None = None,
     goal: Literal["max", "min", "none"] | None = None,
     join: Sequence[str | Path] = (),
     sheet: str | None = None,
@@ -31,12 +36,14 @@ def load(
     """A study's folder or a CSV, TSV or xlsx file, as a table and the meaning of its columns.
 
     The first `response` is primary. `join` names files of further responses with a `run` column.
+    `scales` says of a factor that it is `linear`, `log` or `categorical`.
     """
     path = Path(path).expanduser()
     names, factors, groups = ([x] if isinstance(x, str) else x for x in (response, factors, groups))
     others = [Path(other) for other in join]
+    roles = {role: name for role, name in (("block", block), ("whole_plot", whole_plot)) if name}
     if path.is_dir():
-        if factors or groups:
+        if factors or groups or roles:
             raise UserError(f"A study knows its factors. To name others, give {path}/results.csv.")
         table, spec = join_responses(*load_study(path), others, decimal)
     else:
@@ -50,6 +57,7 @@ def load(
             responses=names,
             factors=factors,
             groups=groups,
+            roles=roles,
             join=others,
             sheet=sheet,
             decimal=decimal,
@@ -61,7 +69,7 @@ def load(
     spec = _with_responses(spec, table, names) if names else spec
     if goal and spec.responses:
         spec = replace(spec, responses=(replace(spec.responses[0], goal=goal), *spec.responses[1:]))
-    return table, spec
+    return table, _with_scales(spec, scales or {})
 
 
 def load_study(folder: Path) -> tuple[pd.DataFrame, Spec]:
@@ -97,8 +105,22 @@ def _as_declared(read: Spec, known: Spec) -> Spec:
         responses=tuple(responses.get(r.name, r) for r in read.responses),
         margin=known.margin if read.responses[0].name == next(iter(responses), None) else None,
         groups=read.groups,
+        block=read.block,
+        whole_plot=read.whole_plot,
         notes=known.notes + read.notes,
     )
+
+
+def _with_scales(spec: Spec, scales: Mapping[str, Scale]) -> Spec:
+    factors, keys = list(spec.factors), [fold(factor.name) for factor in spec.factors]
+    for name, scale in scales.items():
+        if fold(name) not in keys:
+            names = ", ".join(factor.name for factor in factors)
+            raise UserError(f"{name!r} is not a factor, so it has no scale. The factors: {names}.")
+        position = keys.index(fold(name))
+        coding(name, factors[position].levels, scale)  # refuses a scale that they cannot have
+        factors[position] = replace(factors[position], scale=scale)
+    return replace(spec, factors=tuple(factors))
 
 
 def _with_responses(spec: Spec, table: pd.DataFrame, names: Sequence[str]) -> Spec:

@@ -1,4 +1,4 @@
-"""A worksheet with the columns that Minitab's own factorial designs have."""
+"""A worksheet with the columns that Minitab's own designs have."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from multirun_designs.spec import Spec
 
 
 def worksheet(table: pd.DataFrame, spec: Spec) -> pd.DataFrame:
-    """StdOrder, RunOrder, CenterPt and Blocks, then factors, groups and responses."""
+    """StdOrder, RunOrder, the kind of point, Blocks and WP, then factors, groups and responses."""
     table = table.reset_index(drop=True)
     place = pd.DataFrame(
         {f.name: table[f.name].map({v: i for i, v in enumerate(f.levels)}) for f in spec.factors}
@@ -26,12 +26,24 @@ def worksheet(table: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     design = {
         "StdOrder": table.get("StdOrder", standard),
         "RunOrder": table.get("RunOrder", table.index + 1),
-        "CenterPt": (~centre).astype(int),
-        "Blocks": outer[0] + 1,
     }
+    if spec.model == "surface":
+        design["PtType"] = _point_types(table[list(place)])
+    elif all(len(factor.levels) == 2 for factor in spec.factors):
+        design["CenterPt"] = (~centre).astype(int)
+    design["Blocks"] = outer[0] + 1
+    if spec.whole_plot:
+        design["WP"] = table.groupby([blocks, table[spec.whole_plot]]).ngroup() + 1
     names = [*place, *crossing, *(response.name for response in spec.responses), *spec.costs, "run"]
     rest = [name for name in dict.fromkeys(names) if name in table and name not in design]
     return pd.concat([pd.DataFrame(design), table[rest]], axis=1)
+
+
+def _point_types(settings: pd.DataFrame) -> pd.Series:
+    """0 at the centre, -1 on an axis, 1 at a corner and 2 on an edge."""
+    ranges = settings.select_dtypes("number").loc[:, lambda columns: columns.nunique() > 2]
+    away = (ranges != ranges.apply(lambda values: values.drop_duplicates().median())).sum(axis=1)
+    return away.map({1: -1, ranges.shape[1]: 1, 0: 0}).fillna(2).astype(int)
 
 
 def write_worksheet(path: Path, table: pd.DataFrame, spec: Spec) -> None:

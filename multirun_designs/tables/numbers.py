@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import pandas as pd
 
@@ -57,22 +57,22 @@ def _marks(cells: Iterable[Cell]) -> set[str]:
     return {next(iter(found)) for found in readings if len(found) == 1}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Notation:
-    marks: frozenset[str]
-    """The decimal marks seen anywhere in the file."""
+    cells: pd.DataFrame
     separator: str
     chosen: str | None
 
-    @classmethod
-    def of(cls, cells: pd.DataFrame, separator: str, chosen: str | None) -> "Notation":
-        columns = (cells[name] for name in cells)
+    @cached_property
+    def marks(self) -> set[str]:
+        """The decimal marks seen anywhere in the file."""
+        columns = (column.tolist() for _, column in self.cells.items())
         numeric = (c for c in columns if all(is_number(x) or is_missing(x) for x in c))
-        return cls(frozenset().union(*map(_marks, numeric)), separator, chosen)
+        return set().union(*map(_marks, numeric))
 
     def parse(self, column: pd.Series) -> pd.Series:
         """A column as numbers, with NaN for missing cells. UserError names any other cell."""
-        marks = {self.chosen} if self.chosen else _marks(column) or set(self.marks)
+        marks = {self.chosen} if self.chosen else _marks(column)
         values = []
         for line, cell in column.items():
             try:
@@ -95,6 +95,7 @@ class Notation:
             raise ValueError("is not a number. Correct it, or leave it empty for a failed run.")
         if len(set(found.values())) == 1:
             return next(iter(found.values()))
+        marks = marks or self.marks
         if len(marks) == 1:
             return found[next(iter(marks))]
         if not marks and ("," in cell) == (self.separator == ";"):

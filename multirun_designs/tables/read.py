@@ -3,8 +3,10 @@
 A choice that was made for the user goes into `Spec.notes`, which all outputs show.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -17,17 +19,18 @@ from multirun_designs.tables.joined import join_responses
 from multirun_designs.tables.known import (
     FINISHED,
     is_measured,
-    is_study,
+    is_surface,
     known_columns,
-    outcomes,
+    settings_and_outcomes,
     words,
 )
-from multirun_designs.tables.levels import Levels, read_levels
-from multirun_designs.tables.numbers import is_number
-from multirun_designs.tables.recognise import crosses, recognise
+from multirun_designs.tables.levels import Levels, read_levels, with_centre_points
+from multirun_designs.tables.numbers import is_missing, is_number
+from multirun_designs.tables.recognise import crosses, labels, recognise
 
-_MOST_LEVELS = 5
+_FEW_LEVELS = 5
 _COSTS = ("params", "seconds")
+_TIMED = re.compile(r"duration|time|elapsed", re.IGNORECASE)
 
 
 def read_table(
@@ -36,6 +39,7 @@ def read_table(
     responses: Sequence[str] = (),
     factors: Sequence[str] = (),
     groups: Sequence[str] = (),
+    roles: Mapping[str, str] | None = None,
     join: Sequence[Path] = (),
     sheet: str | None = None,
     decimal: str | None = None,
@@ -43,21 +47,22 @@ def read_table(
 ) -> tuple[pd.DataFrame, Spec]:
     """The first response is primary. What is not named is recognised.
 
-    A `declared` factor keeps its order of levels, if the table has those levels.
+    `roles` may name the `block` and the `whole_plot`. A `declared` factor is taken as it is, if
+    the table has its levels.
     """
     grid = read_grid(path, sheet=sheet, decimal=decimal)
     joined = _join(grid, join, decimal) if join else []
     responses, factors, groups = (_named(grid, names) for names in (responses, factors, groups))
-    named = [*responses, *factors, *groups]
+    given = {role: grid.column(name) for role, name in (roles or {}).items()}
+    named = [*responses, *factors, *groups, *given.values()]
     if twice := {name for name in named if named.count(name) > 1}:
         raise UserError(f"{min(twice)!r} is named twice: a column can have only one role.")
-    known = known_columns(grid, named)
+    known = known_columns(grid, named, given)
     responses = list(dict.fromkeys([*(responses or [_only_response(grid, known.free)]), *joined]))
     free = [name for name in known.free if name not in responses]
     notes = [f"Left out as remarks or totals: {_lines(grid.skipped)}."] if grid.skipped else []
 
-    results = outcomes(grid, free, responses)
-    settings = [name for name in free if not (is_study(grid) and name in results)]
+    settings, results = settings_and_outcomes(grid, free, responses)
     choices = _possible_settings(grid, settings)
     if not factors:
         found = recognise(choices, results)
@@ -71,46 +76,34 @@ def read_table(
 
     table = _plain_table(grid)
     for name in responses:
-        table[name] = grid.notation.parse(grid.cells[name])
-    numbering = (known.pair, known.block, known.replicate)
-    columns = {n: read_levels(grid, n) for n in (*factors, *groups, *filter(None, numbering))}
+        table[name] = _response(grid, name, notes)
+    columns = {n: read_levels(grid, n) for n in (*factors, *groups, *known.roles.values())}
     for name, column in columns.items():
         table[name] = column.values
     notes += _blank_unfinished(table, known.states, responses)
     table = _only_runs(grid, table, factors, responses, notes)
-    pair, block, replicate = (n if n and table[n].nunique() > 1 else None for n in numbering)
-    groups = [*filter(None, [pair]), *groups]
+    roles = {role: name for role, name in known.roles.items() if _is_used(role, table[name])}
+    groups = [roles.pop("pair"), *groups] if "pair" in roles else groups
     for name in (name for name in choices if name not in (*factors, *results)):
-        cells = table[[*factors, *groups, *filter(None, [block, replicate])]]
-        kinds, crossed = choices[name].values.nunique(), crosses(choices[name], cells)
-        if crossed and kinds > 2:
-            notes.append(
-                f"The design is repeated for each {name}, so each is analysed apart. The effect "
-                f"of {name} itself is not tested; for that, name it among the --factors."
-            )
+        cells = table[[*factors, *groups, *roles.values()]]
+        if _is_another_group(name, choices[name], cells, factors, notes):
             table[name] = choices[name].values
             groups.append(name)
-        elif crossed:
-            notes.append(f"{name} also changes, and any effect of it counts as noise.")
-        elif 2 < kinds <= min(_MOST_LEVELS, len(table) / 2):
-            notes.append(f"{name} has {kinds} values, and is not taken for a factor.")
-    _require_filled(grid, table, [*groups, *filter(None, [block])], responses)
+    units = [roles[role] for role in ("block", "whole_plot") if role in roles]
+    _require_filled(grid, table, [*groups, *units], responses)
     if "status" in table and "status" not in (*known.states, *factors, *groups, *responses):
         table = table.rename(columns={"status": "Status"})  # or it would say which runs count
 
-    given = {(factor.name, frozenset(factor.levels)): factor for factor in declared}
-    described = tuple(
-        given.get((name, frozenset(columns[name].levels)))
-        or _factor(name, columns[name], table, factors, notes)
-        for name in factors
-    )
     costs = (n for n in _COSTS if n in free and n not in factors and table[n].dtype.kind in "if")
     return table.reset_index(drop=True).infer_objects(), Spec(
-        factors=described,
+        factors=_factors({name: columns[name] for name in factors}, declared, notes),
         responses=tuple(map(response_named, responses)),
         groups=tuple(groups),
-        replicate=replicate,
-        block=block,
+        replicate=roles.get("replicate"),
+        block=roles.get("block"),
+        whole_plot=roles.get("whole_plot"),
+        confirm=roles.get("confirm"),
+        model="surface" if is_surface(grid) else "auto",
         costs=tuple(costs),
         title=path.name,
         notes=tuple(notes),
@@ -125,8 +118,8 @@ def _named(grid: Grid, names: Sequence[str]) -> list[str]:
 
 
 def _possible_settings(grid: Grid, names: list[str]) -> dict[str, Levels]:
-    columns = {}
-    for name in names:
+    columns, most = {}, max(_FEW_LEVELS + 1, 0.6 * len(grid.cells))
+    for name in (name for name in names if grid.cells[name].nunique() <= most):
         try:
             columns[name] = read_levels(grid, name)
         except UserError:
@@ -137,10 +130,48 @@ def _possible_settings(grid: Grid, names: list[str]) -> dict[str, Levels]:
 
 def _only_response(grid: Grid, names: list[str]) -> str:
     measured = [name for name in names if is_measured(grid.cells[name])]
+    if len(measured) > 1:  # factors of many levels repeat them
+        measured = [n for n in measured if not _recurs(grid.cells[n])] or measured
     if len(measured) != 1:
         choices = ", ".join(measured or names)
         raise UserError(f"Say which column of {grid.path} to explain, with --response: {choices}.")
     return grid.column(measured[0])
+
+
+def _recurs(cells: pd.Series) -> bool:
+    return bool(cells.nunique() <= _FEW_LEVELS and cells.nunique() + 3 <= len(cells))
+
+
+def _response(grid: Grid, name: str, notes: list[str]) -> pd.Series:
+    """Numbers, or durations as trackers write them: 1.2min, 1h 2m 3s, 0:12:31."""
+    cells = grid.cells[name]
+    if _TIMED.search(name) and not any(map(is_number, cells)):
+        with suppress(ValueError):
+            seconds = pd.to_timedelta(cells.mask(cells.map(is_missing))).dt.total_seconds()
+            notes.append(f"{name} is in seconds.")
+            return seconds
+    return grid.notation.parse(cells)
+
+
+def _is_used(role: str, values: pd.Series) -> bool:
+    return bool((values == 1).any() if role == "confirm" else values.nunique() > 1)
+
+
+def _is_another_group(
+    name: str, column: Levels, cells: pd.DataFrame, factors: list[str], notes: list[str]
+) -> bool:
+    """For a column that could have been a factor. A note says what became of it."""
+    kinds, crossed = len(column.levels), crosses(column, cells)
+    if crossed and kinds > 2:
+        notes.append(
+            f"The design is repeated for each {name}, so each is analysed apart. The effect "
+            f"of {name} itself is not tested; for that, name it among the --factors."
+        )
+    elif crossed:
+        notes.append(f"{name} also changes, and any effect of it counts as noise.")
+    elif 2 < kinds <= len(cells) / 2 and not labels(column, cells[factors]):
+        notes.append(f"{name} has {kinds} values, and is not taken for a factor.")
+    return crossed and kinds > 2
 
 
 def _plain_table(grid: Grid) -> pd.DataFrame:
@@ -201,22 +232,29 @@ def _require_filled(
             )
 
 
-def _factor(
-    name: str, column: Levels, table: pd.DataFrame, factors: list[str], notes: list[str]
-) -> Factor:
-    levels = column.levels
-    if len(levels) < 2:
-        raise UserError(f"{name!r} never changes, so it cannot be a factor.")
-    if column.centred:
-        middle = table[~table[name].isin(levels)]
-        numeric = [other for other in factors if other != name and is_number(table[other].iloc[0])]
-        if len(factors) == 1 or any(middle[other].nunique() > 1 for other in numeric):
-            levels = tuple(sorted(set(table[name])))
-    if any(word.isalpha() for word in column.words):
-        notes.append(f"{name}: {', '.join(column.words)} are coded -1, 0, 1.")
-    if column.arbitrary and len(levels) == 2:
-        notes.append(f"{name}: {levels[0]} is taken as low and {levels[1]} as high.")
-    return Factor(name=name, levels=levels)
+def _factors(
+    columns: dict[str, Levels], declared: Sequence[Factor], notes: list[str]
+) -> tuple[Factor, ...]:
+    centred, given = with_centre_points(columns), {factor.name: factor for factor in declared}
+    if any(len(column.levels) > 2 for name, column in columns.items() if name not in centred):
+        centred = []
+    factors = []
+    for name, column in columns.items():
+        factor = Factor(name=name, levels=column.levels)
+        if name in given and set(given[name].levels) <= set(column.levels):
+            factor = given[name]
+        elif len(column.levels) < 2:
+            raise UserError(f"{name!r} never changes, so it cannot be a factor.")
+        elif name in centred:
+            scale = column.centre_scale if column.centre_scale == "log" else None
+            factor = replace(factor, levels=column.levels[::2], scale=scale)
+        elif column.arbitrary and len(column.levels) == 2:
+            low, high = column.levels
+            notes.append(f"{name}: {low} is taken as low and {high} as high.")
+        if any(word.isalpha() for word in column.words):
+            notes.append(f"{name}: {', '.join(column.words)} are coded -1, 0, 1.")
+        factors.append(factor)
+    return tuple(factors)
 
 
 def _lines(lines: Sequence[int] | pd.Index) -> str:

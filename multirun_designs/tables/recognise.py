@@ -1,23 +1,29 @@
 """Which columns of a foreign table are the factors.
 
-A factor has two levels, perhaps with a centre. So have some columns that are no factors: the
-update count that follows from a length limit, or the operator. The design tells them apart, since
-its columns are orthogonal. Where it cannot, the user is asked and shown the likely answer.
+A factor repeats a few values. So do some columns that are no factors: the update count that
+follows from a length limit, a label of the setting, or the operator. The design tells them apart,
+since its columns are orthogonal, or nearly. Where it cannot, the user is asked and shown the likely
+answer.
 """
 
 import shlex
 from dataclasses import dataclass, field
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from multirun_designs.design import Design, aliases_of
+from multirun_designs.console import listing
+from multirun_designs.design import Design, aliases_of, coding
 from multirun_designs.errors import UserError
-from multirun_designs.tables.levels import Levels
+from multirun_designs.tables.known import is_group
+from multirun_designs.tables.levels import Levels, with_centre_points
 
 _MOSTLY_FILLED = 0.7
 _TOO_ALIKE = 0.65
+_MOST_CANDIDATES = 200
+_MOST_LEVELS = 50
+_MOST_EXPLAINED = 0.25
+"""The share of a factor of several levels that the other factors may explain."""
 
 
 @dataclass
@@ -30,23 +36,26 @@ class Recognised:
 def recognise(columns: dict[str, Levels], outcomes: set[str]) -> Recognised:
     """`outcomes` are the columns that stand where results usually do."""
     filled = {n: c for n, c in columns.items() if c.values.notna().mean() >= _MOSTLY_FILLED}
-    pairs = {name: c for name, c in filled.items() if len(c.levels) == 2}
-    before = {name for name in filled if name not in outcomes} or set(filled)
-    for name in filled:
-        if name in before and name not in pairs:
-            _refuse_typo(name, filled[name], list(pairs))
-    if not pairs:
-        return _one_factor(filled)
-    coded = pd.DataFrame({name: column.coded() for name, column in pairs.items()})
-    settings = pd.DataFrame({n: c.values for n, c in pairs.items() if n in before}, coded.index)
-    coded = coded[settings.notna().all(axis=1) & (coded != 0).any(axis=1)]
+    varied = {name: c for name, c in filled.items() if len(c.levels) > 1}
+    if len(varied) > _MOST_CANDIDATES:
+        raise _ambiguous(f"{len(varied):,} columns could be factors", [])
+    before = {name for name in varied if name not in outcomes} or set(varied)
+    centred = with_centre_points(varied)
+    pairs = {name: c for name, c in varied.items() if len(c.levels) == 2 or name in centred}
+    several = {name: c for name, c in varied.items() if name not in pairs}
+    for name in (name for name in several if name in before):
+        _refuse_typo(name, several[name], list(pairs))
     found = Recognised(list(pairs))
-    _drop_twins(found, pairs, coded, outcomes)
-    _drop_strangers(found, coded, outcomes)
-    corners = coded[found.factors].ne(0).all(axis=1)
-    for name in found.factors:
-        if pairs[name].centred and _off_centre(name, coded[found.factors][~corners], pairs):
-            raise _ambiguous(f"{name!r} has three levels, and not as centre points", found.factors)
+    if pairs:
+        coded = pd.DataFrame({name: column.coded() for name, column in pairs.items()})
+        settings = pd.DataFrame({n: c.values for n, c in pairs.items() if n in before}, coded.index)
+        coded = coded[settings.notna().all(axis=1) & (coded != 0).any(axis=1)]
+        _drop_twins(found, pairs, coded, outcomes)
+        _drop_strangers(found, coded, outcomes)
+    _add_several_levels(found, varied, several, before)
+    if not found.factors:
+        raise _ambiguous("No column repeats its values as a factor does", list(several)[:1])
+    found.factors.sort(key=list(columns).index)
     return found
 
 
@@ -63,20 +72,79 @@ def crosses(column: Levels, points: pd.DataFrame) -> bool:
 def _refuse_typo(name: str, column: Levels, others: list[str]) -> None:
     """A factor with one mistyped cell must not pass for a column of something else."""
     counts = column.values.value_counts()
-    if len(counts) > 2 and counts.iloc[2:].sum() <= 2 < counts.iloc[1] >= counts.sum() / 4:
-        line = column.values.index[column.values == counts.index[2]][0]
+    usual, rare = counts[counts > 2], counts[counts <= 2]
+    even = len(usual) > 1 and usual.min() >= counts.sum() / (2 * len(usual))
+    if even and 0 < rare.sum() <= 2 and not (column.centre_scale or _has_axial_points(column)):
+        line = column.values.index[column.values == rare.index[0]][0]
         raise _ambiguous(
-            f"{name!r} is {counts.index[0]} or {counts.index[1]}, but {counts.index[2]!r} on "
+            f"{name!r} is {listing(list(map(str, usual.index)), 'or')}, but {rare.index[0]!r} on "
             f"line {line}. Correct that cell if {name!r} is a factor",
             others,
         )
 
 
-def _one_factor(columns: dict[str, Levels]) -> Recognised:
-    repeated = [n for n, c in columns.items() if 2 < len(c.levels) <= c.values.count() / 2]
-    if len(repeated) == 1:
-        return Recognised(repeated)
-    raise _ambiguous("No column has two levels", repeated or list(columns)[:1])
+def _add_several_levels(
+    found: Recognised, columns: dict[str, Levels], several: dict[str, Levels], before: set[str]
+) -> None:
+    """Those of fewest levels first, so that a label of the settings meets all that it labels."""
+    doubts, two_level = [], bool(found.factors)
+    planned = [name for name, column in several.items() if _is_planned(column)]
+    for name in sorted(planned, key=lambda name: (is_group(name), len(several[name].levels))):
+        kept = {other: columns[other] for other in found.factors}
+        points = pd.DataFrame({other: column.values for other, column in kept.items()})
+        if kept and is_group(name) and crosses(several[name], points):
+            continue
+        explained = _explained(several[name], list(kept.values()))
+        exact = bool(kept) and explained < 1e-9 and len(set(several[name].counts)) == 1
+        if exact or (name in before and explained <= _MOST_EXPLAINED):
+            found.factors.append(name)
+        elif name in before and not (two_level or labels(several[name], points)):
+            doubts.append(name)
+    if doubts:
+        raise _ambiguous(f"{listing(doubts)} may follow from the other columns", found.factors)
+
+
+def _is_planned(column: Levels) -> bool:
+    """Whether its values recur as the levels of a design do, and not as rounded results do."""
+    counts = column.counts
+    if column.numeric and (len(counts) == 3 < sum(counts) or _has_axial_points(column)):
+        return True
+    even = max(counts) <= 2 * min(counts) or not column.numeric
+    return even and min(counts) > 1 and len(counts) <= _MOST_LEVELS
+
+
+def _has_axial_points(column: Levels) -> bool:
+    """Five numbers that lie and recur alike on both sides of the third, but for a lost run."""
+    if not column.numeric or len(column.levels) != 5 or sum(column.counts) < 8:
+        return False
+    codes, counts = coding("", column.levels).coded(column.levels), np.array(column.counts)
+    return bool(np.abs(codes + codes[::-1]).max() < 0.25 and abs(counts - counts[::-1]).max() <= 1)
+
+
+def _explained(column: Levels, others: list[Levels]) -> float:
+    """The largest share of any contrast of `column` that the main effects of `others` explain."""
+    present = pd.concat([each.values for each in (column, *others)], axis=1).notna().all(axis=1)
+    if not others or not present.any():
+        return float(bool(others))
+    own, rest = (
+        np.hstack([_regressors(each)[present] for each in some]) for some in ([column], others)
+    )
+    bases = []
+    for matrix in (own, rest):
+        vectors, sizes, _ = np.linalg.svd(matrix - matrix.mean(axis=0), full_matrices=False)
+        bases.append(vectors[:, sizes > 1e-9])
+    return float(np.linalg.svd(bases[0].T @ bases[1], compute_uv=False).max(initial=0) ** 2)
+
+
+def _regressors(column: Levels) -> np.ndarray:
+    """The rank of a number, or an indicator for each level of text."""
+    ranks = pd.Index(column.levels).get_indexer(column.values)[:, None]
+    return (ranks if column.numeric else ranks == np.arange(len(column.levels))).astype(float)
+
+
+def labels(column: Levels, points: pd.DataFrame) -> bool:
+    """Whether it only names the settings of several factors, as JMP's Pattern does."""
+    return points.shape[1] > 1 and bool(points.groupby(column.values).nunique().max(axis=None) == 1)
 
 
 def _drop_twins(
@@ -84,11 +152,11 @@ def _drop_twins(
 ) -> None:
     """Of columns that always change together, keep the one that is plainly the factor."""
     doubts = []
-    for first, second in combinations(list(found.factors), 2):
+    signs = coded.to_numpy(float)
+    shared = np.abs(signs).T @ np.abs(signs)
+    twins = np.triu((np.abs(signs.T @ signs) == shared) & (shared > 0), 1)
+    for first, second in coded.columns.to_numpy()[np.argwhere(twins)]:
         if first not in found.factors or second not in found.factors:
-            continue
-        product = (coded[first] * coded[second]).loc[lambda values: values != 0]
-        if product.nunique() != 1:
             continue
         short, long = sorted((first, second), key=len)
         same = columns[short].levels == columns[long].levels
@@ -140,13 +208,6 @@ def _overlap(coded: pd.DataFrame) -> pd.DataFrame:
     products = np.abs(values.T @ values).astype(float)
     np.fill_diagonal(products, np.abs(values.sum(axis=0)))
     return pd.DataFrame(products / len(values), columns=coded.columns)
-
-
-def _off_centre(name: str, rows: pd.DataFrame, columns: dict[str, Levels]) -> bool:
-    """Whether `name` is ever at its middle while another numeric factor is at a corner."""
-    middle = rows[columns[name].values[rows.index].notna() & (rows[name] == 0)]
-    numeric = [other for other in rows if not isinstance(columns[other].levels[0], str)]
-    return bool(middle[numeric].ne(0).any(axis=None))
 
 
 def _ambiguous(cause: str, likely: list[str]) -> UserError:

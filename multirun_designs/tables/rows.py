@@ -81,8 +81,9 @@ def workbook_rows(path: Path, data: bytes) -> dict[str, Rows]:
             parts = [part for part in archive.infolist() if "/media/" not in part.filename]
             size = sum(part.file_size for part in parts)
             _limit(path, size / 10**6, MOST_MEGABYTES, "MB when unpacked")
-            count = sum(archive.open(part).read(size).count(b"</row>") for part in parts)
-            _limit(path, count, MOST_ROWS, "rows")
+            for part in parts:
+                with archive.open(part) as file:
+                    _limit_xml(path, file.read(size))
         book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         sheets, cells = {}, 0
         for page in book.worksheets:
@@ -118,6 +119,14 @@ def _within_limits(
         _limit(path, len(kept), MOST_ROWS, "rows")
         _limit(path, width * len(kept), MOST_CELLS, "cells")
     return kept
+
+
+def _limit_xml(path: Path, xml: bytes) -> None:
+    """By counting tags, which is far quicker than parsing them."""
+    _limit(path, xml.count(b"</row>"), MOST_ROWS, "rows")
+    _limit(path, xml.count(b"<") - xml.count(b"</"), MOST_CELLS, "cells")
+    for row in xml.split(b"</row>"):
+        _limit(path, sum(map(row.count, (b"<c ", b"<c>", b"<c/"))), MOST_COLUMNS, "columns")
 
 
 def _limit(path: Path, amount: float, most: int, unit: str) -> None:

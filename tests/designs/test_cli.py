@@ -39,6 +39,14 @@ def test_show_speaks_in_factor_names_and_scales_with_the_noise(run):
     assert sizes[0] == pytest.approx(2 * sizes[1])
 
 
+def test_show_gives_a_response_surface_in_real_values(run):
+    design = ("show", "--factors", "lr=0.001,0.01", "key=8,32", "act=relu,gelu", "--kind", "ccd")
+    shown = run(*design, "--centre", 1, "--json")
+    assert shown["runs"] == 18
+    assert {"lr": 0.0032, "key": 16, "act": "gelu"} in shown["settings"]
+    assert "key: 8, 20, 32" in run(*design, "--scale", "key=linear")
+
+
 def assert_contains(found, expected, path=""):
     if isinstance(expected, dict):
         for key, value in expected.items():
@@ -115,6 +123,8 @@ def test_report_of_any_study(run, study):
     [
         ("show --factors 6 --runs 12", "no regular design of 6 factors in 12 runs"),
         ("show --factors 4 --runs 16 --generators D=ABC", "give 8 runs, not 16"),
+        ("show --factors 3 --kind ccd --runs 12", "--runs does not apply to --kind ccd"),
+        ("analyze table.csv --response y --scale A=log", "cannot have a log scale"),
         ("analyze nowhere.csv", "Cannot read nowhere.csv"),
         ("analyze table.csv", "with --response: y, z"),
         ("analyze table.csv --response y --factors y", "named twice"),

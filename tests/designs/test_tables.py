@@ -9,12 +9,13 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from multirun_designs.design import box_behnken, central_composite, coding, definitive, optimal
 from multirun_designs.errors import UserError
 from multirun_designs.safe_csv import guard, unguard, write_csv
 from multirun_designs.spec import Factor, Response, Spec
 from multirun_designs.tables.joined import join_responses
 from multirun_designs.tables.latex import latex_table
-from multirun_designs.tables.minitab import write_worksheet
+from multirun_designs.tables.minitab import worksheet, write_worksheet
 from multirun_designs.tables.read import read_table
 
 HEADER = ["Sıcaklık", "dose", "speed", "y"]
@@ -135,6 +136,7 @@ TOO_LARGE = [
     ("25 MB when unpacked", lambda: workbook(" " * 25_000_000)),
     ("100,000 rows", lambda: workbook("<row><c><v>1</v></c></row>" * 100_001)),
     ("5,000 columns", lambda: workbook('<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>')),
+    ("5,000 columns", lambda: workbook(f"<row>{'<c/>' * 1_000_000}</row>")),
 ]
 
 
@@ -263,6 +265,106 @@ def test_an_arbitrary_order_of_levels_is_stated(read):
 def test_a_repeated_design_is_analysed_apart_and_never_pooled_as_noise(read):
     languages = [language for language in ("de", "en", "fr") for _ in ROWS]
     assert read(with_columns({"language": languages}, rows=ROWS * 3))[1].groups == ("language",)
+
+
+def recognised(read, columns, rows, **options):
+    rows = [[*row, 10 + i / 7] for i, row in enumerate(rows)]
+    spec = read(text([*columns, "y"], rows), **options)[1]
+    return {factor.name: factor.levels for factor in spec.factors}, spec
+
+
+RANGES = [coding("lr", (0.001, 0.01), "log"), coding("width", (64, 256), "log")]
+RANGES += [coding("dropout", (0.1, 0.3)), coding("act", ("gelu", "relu"))]
+SURFACES = {
+    "rotatable": central_composite(RANGES[:3], axial="rotatable", blocks=2),
+    "one centre run": central_composite(RANGES[:2], axial="rotatable", centre=1),
+    "face-centred, with a category": central_composite(RANGES, blocks=2),
+    "box-behnken": box_behnken(RANGES),
+    "definitive": definitive(RANGES),
+    "optimal": optimal(RANGES, runs=18),
+}
+
+
+@pytest.mark.parametrize("lost", [0, 1])
+@pytest.mark.parametrize("kind", SURFACES)
+def test_a_response_surface_keeps_every_factor_and_level(read, kind, lost):
+    design = SURFACES[kind]
+    names = [each.name for each in design.codings]
+    rows = [[block, *row] for block, row in zip(design.blocks, design.settings, strict=True)][lost:]
+    levels, spec = recognised(read, ["Blocks", *names], rows, responses=())
+    columns = list(zip(*rows, strict=True))[1:]
+    assert levels == {n: tuple(sorted(set(c))) for n, c in zip(names, columns, strict=True)}
+    assert (spec.block, spec.groups) == ("Blocks" if max(design.blocks) > 1 else None, ())
+
+
+def test_mixed_levels_are_factors_and_what_follows_from_them_is_not(read):
+    levels = {"optim": ("adam", "muon", "sgd"), "heads": (1, 2, 4, 8), "size": (1, 2)}
+    rows = [[f"{o}{h}{s}", o, h, s, h * s] for o, h, s in itertools.product(*levels.values())] * 2
+    found, spec = recognised(read, ["label", *levels, "width"], rows[3:])
+    assert found == levels
+    assert spec.notes == ("width has 5 values, and is not taken for a factor.",)
+
+
+def test_several_levels_that_mirror_each_other_or_are_mistyped_are_refused(read):
+    with pytest.raises(UserError, match="--factors key"):
+        recognised(read, ["key", "value"], [[key, 64 - key] for key in (8, 32, 56)] * 3)
+    rows = [*itertools.product("abc", (15, 70, 125))] * 2
+    with pytest.raises(UserError, match="but 12 on line 2"):
+        recognised(read, ["material", "heat"], [("a", 12), *rows])
+
+
+def test_a_centre_may_be_on_a_log_scale(read):
+    rows = [*itertools.product((0.001, 0.01), (8, 32), (0.1, 0.3)), (0.0032, 16, 0.2)]
+    levels, spec = recognised(read, ["lr", "key", "dropout"], rows)
+    assert levels == {"lr": (0.001, 0.01), "key": (8, 32), "dropout": (0.1, 0.3)}
+    assert [factor.scale for factor in spec.factors] == ["log", "log", None]
+
+
+@pytest.mark.parametrize("name", ["WP", "Whole Plots", "bake"])
+def test_whole_plots_are_no_factor_and_reach_the_worksheet(read, tmp_path, name):
+    plots = [1 + (row[0] > 160) + 2 * repeat for repeat in (0, 1) for row in ROWS]
+    roles = {"whole_plot": name} if name == "bake" else {}
+    table, spec = read(with_columns({name: plots}, rows=ROWS * 2), roles=roles)
+    assert {factor.name: factor.levels for factor in spec.factors} == LEVELS
+    assert (spec.whole_plot, spec.groups) == (name, ())
+    assert list(worksheet(table, spec)["WP"]) == plots
+
+
+def test_minitab_s_point_types_mark_a_surface_and_are_written_again(read):
+    points = [(a, b, {0: 0, 1: -1, 2: 1}[abs(a) + abs(b)]) for a in (-1, 0, 1) for b in (-1, 0, 1)]
+    table, spec = read(text(["A", "B", "PtType", "y"], [[*p, i / 3] for i, p in enumerate(points)]))
+    assert spec.model == "surface"
+    assert list(worksheet(table, spec)["PtType"]) == [point[2] for point in points]
+
+
+IDS = ["12e45678", "00731902", "3f9a0c11", "1e5", "77aa", "9b", "c4", "81e2"]
+TRACKERS = {
+    "mlflow": ("", {"Start Time": "aaaabbbc", "Duration": ["1.2min", "35.0s"] * 4, "Run ID": IDS}),
+    "mlflow's search": (
+        "params.",
+        {"run_id": IDS, "experiment_id": "11112222", "tags.x": "ab" * 4},
+    ),
+    "optuna": ("params_", {"number": range(8), "datetime_start": IDS, "duration": "11221122"}),
+    "ray": ("config/", {"trial_id": IDS, "node_ip": "abbabaab", "time_total_s": Y}),
+    "wandb": ("", {"Name": IDS, "State": ["finished"] * 8, "ID": IDS, "Runtime": ["2m", "3m"] * 4}),
+}
+
+
+@pytest.mark.parametrize("tracker", TRACKERS)
+def test_a_tracker_s_durations_and_ids_are_no_factors(read, tracker):
+    prefix, before = TRACKERS[tracker]
+    content = with_columns(before)
+    for name in LEVELS:
+        content = content.replace(name, prefix + name)
+    spec = read(content)[1]
+    assert {f.name.removeprefix(prefix): f.levels for f in spec.factors} == LEVELS
+    assert not spec.notes
+
+
+def test_a_duration_can_be_the_response(read):
+    times = ["1.2min", "35.0s", "1h 2m 3s", "0:12:31", "0 days 00:00:01.5", "", "9s", "2m"]
+    table, _ = read(with_columns(after={"Duration": times}), responses=["Duration"])
+    np.testing.assert_allclose(table["Duration"], [72, 35, 3723, 751, 1.5, np.nan, 9, 120])
 
 
 def test_missing_runs_keep_their_factors(read):
