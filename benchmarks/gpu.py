@@ -25,13 +25,14 @@ from benchmarks.toolkits.ours_training import shape_settings
 from benchmarks.toolkits.plan import RECIPES, Plan, read
 from benchmarks.toolkits.probe import Finished
 from benchmarks.toolkits.tokens import Tokens
+from nmt_lab.batch_plan import BatchPlan
 from nmt_lab.compose import compose
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Split
 from nmt_lab.data.prepare import prepare
 from nmt_lab.model.embedding import Embedding
 from nmt_lab.symbols import PAD
-from nmt_lab.training.batches import BatchPlan, make_batch
+from nmt_lab.training.batches import make_batch
 from nmt_lab.training.run import train
 
 BATCH_TOKENS = {"small": 2048, "base": 25000}

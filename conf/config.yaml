@@ -25,7 +25,14 @@ seed: 1  # numbers a replicate; with the run's settings it fixes weights, batch 
 
 train:
   epochs: ${scale.epochs}
+  epochs_of: corpus  # whole, so that all runs make equal updates; or kept, the pairs within seq_len
+  epoch_steps: null  # updates in an epoch; a sweep sets it where a factor changes the corpus
   steps: null  # a number of updates, which then replaces epochs as the budget
+  flops: null  # or a number of floating-point operations, such as 1e12
+  extend: 1  # multiplies the budget, and goes on from a shorter run of the study
+  params: null  # a number of parameters, which model.<params_by> is sized to reach
+  params_by: feed_forward
+  seeding: weights  # the settings that draw the random numbers; or settings, those of scoring too
   batch_tokens: ${scale.batch_tokens}  # of one update, over all ranks: pairs × their longer side
   label_smoothing: ${scale.label_smoothing}
   average: 1  # the final weights are the mean of this many last checkpoints
@@ -38,6 +45,7 @@ eval:
   train_sample: ${scale.train_sample}  # training pairs on which train_acc is measured
   short_len: ${levels.seq_len.low}  # their most tokens, so that every run has trained on them
   samples: 8  # validation sentences in samples.json and W&B
+  metrics: []  # beside BLEU and chrF, such as [ter,chrf++]
   heads: false  # true adds attention entropy, used ranks and the prunable share as responses
 
 decoding:

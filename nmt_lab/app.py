@@ -1,7 +1,6 @@
 """What the sweeper needs to know about translation runs. Nothing here imports torch."""
 
 import hashlib
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,6 +11,7 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from multirun_designs.console import listing
 from multirun_designs.errors import UserError
 from multirun_designs.launch.slots import Needs
 from multirun_designs.launch.slurm.settings import SlurmSettings
@@ -21,12 +21,17 @@ from multirun_designs.study.identity import LONGEST_NAME
 from multirun_designs.study.run import Record, Run
 from multirun_designs.study.study import Study
 from multirun_designs.sweep.application import App, Description, Prepared, task_tree
+from nmt_lab import budget
 from nmt_lab.compose import CONF
-from nmt_lab.config import LoggerConfig, RunConfig, TrainerConfig, parse, result_settings
+from nmt_lab.config import LoggerConfig, RunConfig, TrainerConfig, parse
+from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.prepare import check
 from nmt_lab.heads import responses as heads
+from nmt_lab.identity import DATA, EXTEND, PRECISION, SEARCH, VALIDATION, score_identity
+from nmt_lab.metrics import ALWAYS, COSTS, METRICS
+from nmt_lab.runs import RunFolder
 from nmt_lab.settings import added_defaults, stated
-from nmt_lab.study import corpora, task
+from nmt_lab.study import corpora, equal, sentences, task
 from nmt_lab.study.caveats import caveats, refuse_idle_epochs
 from nmt_lab.study.cost import cost
 
@@ -43,26 +48,34 @@ LISTS = ("table3", "kv_budget")
 """Designs whose own name, and not their factors, names the study."""
 NOT_OF_THE_TEXT = ("train", "valid", "test", "pairs", "url", "cache", "read")
 """Where the text is and how it is stored. Its digest stands in for these."""
-DIGESTS = (task.DATA, corpora.TEXT, corpora.SCORED)
+DIGESTS = (DATA, corpora.TEXT, corpora.SCORED)
 """Settings that are known once the corpus is prepared."""
-RESULT_CODE = ("data/**/*.py", "decoding/*.py", "model/**/*.py", "training/*.py", "padding.py")
+COLUMNS = (
+    *(name for name, metric in METRICS.items() if name in ALWAYS or not metric.build),
+    *(sentences.TEST + name for name in ALWAYS),
+)
+"""The responses of every run."""
+CHANGED_DEFAULTS = ("train.epochs_of", "train.seeding")
+RESULT_CODE = (
+    "batch_plan.py",
+    "budget.py",
+    "identity.py",
+    "data/**/*.py",
+    "decoding/*.py",
+    "model/**/*.py",
+    "training/*.py",
+    "padding.py",
+)
 
 
 class Translation(App):
     columns = {"pair": "pair", "seed": "seed"} | {name: key for name, (key, _) in FACTORS.items()}
     follows = dict.fromkeys(DIGESTS, "pair")
     implied = added_defaults(RunConfig)
-    responses: tuple[Response, ...] = (
-        Response(name="chrf", label="chrF"),
-        Response(name="bleu", label="BLEU"),
-        Response(name="train_acc", label="training accuracy"),
-        Response(name="valid_acc", label="validation accuracy"),
-        Response(name="acc_gap", goal="min", label="accuracy gap"),
-        Response(name="valid_loss", goal="min", label="validation loss"),
-        Response(name="valid_ppl", goal="min", label="validation perplexity"),
-        Response(name="test_bleu", label="test BLEU"),
-        Response(name="test_chrf", label="test chrF"),
-    )
+    changed_defaults = CHANGED_DEFAULTS
+    paired = (*SEARCH, *VALIDATION, EXTEND)
+    alongside = (*SEARCH, EXTEND)
+    responses: tuple[Response, ...] = tuple(map(sentences.response, COLUMNS))
     costs = ("params", "seconds")
     preload = ("nmt_lab.study.preload",)
     report_modules = (*App.report_modules, "nmt_lab.report.learning")
@@ -72,6 +85,12 @@ class Translation(App):
         self._logger = logger
         self._checked: set[str] = set()
         self._heads_device: str | None = None
+        self._metrics: tuple[str, ...] = ()
+        self._corpora: dict[str, Corpus] = {}
+        """By digest. Workers open their own."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_corpora": {}}
 
     def describe(self, config: DictConfig) -> Description:
         try:
@@ -81,18 +100,25 @@ class Translation(App):
         run = parse(tree)
         if str(OmegaConf.select(config, "scale.name")).startswith("original"):
             refuse_idle_epochs(run, OmegaConf.select(config, "hydra.overrides.task", default=()))
+        further = [sentences.response(name) for name in run.eval.metrics]
+        further += heads.RESPONSES if run.eval.heads else ()
+        if (primary := OmegaConf.select(config, "study.response")) in COSTS:
+            further.append(
+                Response(name=primary, goal=COSTS[primary].goal, label=COSTS[primary].label)
+            )
+        self.responses = tuple(dict.fromkeys([*self.responses, *further]))
+        self._metrics = run.eval.metrics
         if run.eval.heads:
-            self.responses = (*Translation.responses, *heads.RESPONSES)
             self._heads_device = "cpu" if run.trainer.accelerator == "cpu" else "auto"
         if (corpus := corpora.key(run)) not in self._checked:
             check(run.data, run.pair)
             self._checked.add(corpus)
         data = {key: value for key, value in stated(run.data).items() if key not in NOT_OF_THE_TEXT}
-        automatic = (task.PRECISION,) if run.trainer.precision == "auto" else ()
+        automatic = (PRECISION,) if run.trainer.precision == "auto" else ()
         return Description(
-            settings=result_settings(run) | flatten(data, "data.") | dict.fromkeys(DIGESTS),
+            settings=score_identity(run) | flatten(data, "data.") | dict.fromkeys(DIGESTS),
             values=flatten(tree),
-            unsettled=(*DIGESTS, *automatic),
+            unsettled=(*DIGESTS, equal.EPOCH_STEPS, *automatic),
             needs=Needs(
                 ranks=run.trainer.devices,
                 gpu=run.trainer.accelerator == "cuda",
@@ -117,28 +143,59 @@ class Translation(App):
         found: dict[TrainerConfig, tuple[str, str]] = {}
         if ask:
             gpus, found = ask(partial(task.probe, trainers))
-        prepared = []
-        for each, config in zip(descriptions, configs, strict=True):
-            corpus = opened[corpora.key(config)]
+        self._corpora = {corpus.digest: corpus for corpus in opened.values()}
+        runs = [(config, opened[corpora.key(config)]) for config in configs]
+        epochs, stages = equal.common_epochs(runs, earlier), equal.stages(configs)
+        prepared, steps = [], []
+        for each, (config, corpus), epoch, stage in zip(
+            descriptions, runs, epochs, stages, strict=True
+        ):
+            overrides = []
+            if epoch != (config.train.epoch_steps or budget.epoch_steps(config, corpus)):
+                config = replace(config, train=replace(config.train, epoch_steps=epoch))
+                overrides.append(f"{equal.EPOCH_STEPS}={epoch}")
+            config = budget.sized(config, corpus)
+            steps.append(budget.steps(config, corpus))
             accelerator, precision = found.get(config.trainer, (None, None))
-            known = {task.DATA: corpus.digest} | corpora.texts(corpus)
-            known |= {task.PRECISION: precision} if precision else {}
+            known: dict[str, Any] = {DATA: corpus.digest} | corpora.texts(corpus)
+            known |= {PRECISION: precision} if precision else {}
+            known |= {equal.EPOCH_STEPS: epoch} if overrides else {}
+            settled = {*known, equal.EPOCH_STEPS}
             prepared.append(
                 replace(
                     each,
                     settings=each.settings | known,
-                    values=each.values | {corpora.TEXT: corpus.text_digest},
-                    unsettled=tuple(key for key in each.unsettled if key not in known),
+                    values=each.values | {corpora.TEXT: corpus.text_digest, equal.EPOCH: epoch},
+                    unsettled=tuple(key for key in each.unsettled if key not in settled),
                     needs=replace(each.needs, gpu=each.needs.gpu or accelerator == "cuda"),
                     cost=cost(config, corpus),
+                    stage=stage,
+                    overrides=tuple(overrides),
                 )
             )
         return Prepared(
             descriptions=prepared,
             notes=(*corpora.notes(configs, opened), *caveats(configs)),
             warnings=(*corpora.warnings(configs, opened), *caveats(configs)),
+            held_equal=equal.held_equal(configs, steps),
             gpus=gpus,
         )
+
+    def held_equal(self, descriptions: Sequence[Description]) -> str:
+        return equal.held_equal([each.parsed for each in descriptions])
+
+    def perform(self, function: Any, config: DictConfig, description: Description) -> Any:
+        return task.perform(description.parsed)
+
+    def damage(self, run: Run, description: Description | None) -> str:
+        files = RunFolder(run.folder)
+        if names := files.damaged(checksums=description is not None):
+            return f"{listing(names)} {'is' if len(names) == 1 else 'are'} cut short or altered"
+        corpus = description and self._corpora.get(description.settings[DATA])
+        language = description.parsed.target_language if description else ""
+        if corpus and files.scored_otherwise(language, corpus.valid.references):
+            return "its BLEU was tokenised for another script"
+        return ""
 
     def cluster_overrides(self, settings: SlurmSettings) -> list[str]:
         """Compute nodes may have no internet, and the login node no GPU to find."""
@@ -179,11 +236,7 @@ class Translation(App):
         return "-".join(filter(None, [ends[0], middle, ends[1]]))
 
     def progress(self, run: Run) -> float:
-        try:
-            reached = json.loads((run.folder / "progress.json").read_bytes())
-            return min(1.0, float(reached["step"] / reached["steps"])) * 0.95  # then the scoring
-        except (OSError, ValueError, KeyError, TypeError, ZeroDivisionError):
-            return 0.0
+        return RunFolder(run.folder).progress() * 0.95  # then the scoring
 
     def lost(self, description: Description, run: Run, cause: str) -> Callable[[], Any] | None:
         config: RunConfig = description.parsed
@@ -194,6 +247,10 @@ class Translation(App):
     def supplement(
         self, runs: Sequence[Run], ask: Callable[[Callable[[], Any]], Any] | None
     ) -> bool:
+        for run in runs:
+            corpus = self._corpora.get(RunFolder(run.folder).settings().get("digest", ""))
+            if corpus and run.status() == "done":
+                sentences.record(run, corpus, self._metrics)
         return not self._heads_device or heads.record_missing(runs, self._heads_device, ask)
 
     def report(self, study: Study) -> str:

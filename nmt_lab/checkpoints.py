@@ -13,7 +13,9 @@ import torch
 from multirun_designs.errors import UserError
 from multirun_designs.files import replacing
 from multirun_designs.stored import refuse_newer
-from nmt_lab.runs import FORMAT, PRUNED, whole_archive
+from multirun_designs.study.identity import changes, told
+from nmt_lab.identity import Identity
+from nmt_lab.runs import FORMAT, PRUNED, RunFolder, whole_archive
 
 KEPT = 2
 
@@ -45,28 +47,50 @@ def load(path: Path) -> dict[str, Any]:
     return content
 
 
-class Checkpoints:
-    def __init__(self, run_folder: Path) -> None:
-        self._folder = run_folder / "checkpoints"
+def load_if_whole(path: Path) -> dict[str, Any] | None:
+    try:
+        return load(path)
+    except FileNotFoundError:
+        return None
+    except Damaged as error:
+        log.warning("%s It is passed over.", error)
+        return None
 
-    def add(self, step: int, content: dict[str, Any]) -> None:
-        newest = self._folder / f"step-{step:09d}.pt"
-        save(newest, content)
+
+class Checkpoints:
+    """The tensor files of one run. Each names the settings behind it, and serves no others."""
+
+    def __init__(self, files: RunFolder, identity: Identity) -> None:
+        self._files, self._identity = files, identity
+        self._folder = files.path / "checkpoints"
+
+    def save(self, name: str, content: dict[str, Any]) -> None:
+        save(self._files.weights_file(name), {"identity": self._identity} | content)
+
+    def has(self, name: str) -> bool:
+        return self._own(self._files.weights_file(name)) is not None
+
+    def add(self, content: dict[str, Any]) -> None:
+        newest = self._folder / f"step-{content['step']:09d}.pt"
+        save(newest, {"identity": self._identity} | content)
         # Later steps than this one can only be damaged files that were passed over.
         kept = [path for path in self._paths() if path <= newest][:KEPT]
         for path in set(self._folder.iterdir()) - set(kept):
             path.unlink()
 
     def latest(self) -> dict[str, Any] | None:
-        for path in self._paths():
-            try:
-                return load(path)
-            except Damaged as error:
-                log.warning("%s Going back to the one before.", error)
-        return None
+        return next(filter(None, map(self._own, self._paths())), None)
 
     def clear(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _paths(self) -> list[Path]:
         return sorted(self._folder.glob("step-*.pt"), reverse=True)
+
+    def _own(self, path: Path) -> dict[str, Any] | None:
+        content = load_if_whole(path)
+        if content and (changed := changes(content["identity"], self._identity)):
+            raise UserError(
+                f"{self._files.path} holds another run: {told(changed)}. Choose a new folder."
+            )
+        return content

@@ -10,8 +10,9 @@ from multirun_designs.errors import UserError
 from nmt_lab.data.config import DataConfig
 from nmt_lab.data.languages import Pair
 from nmt_lab.decoding.config import DecodingConfig
+from nmt_lab.metrics import METRICS
 from nmt_lab.model.config import ModelConfig
-from nmt_lab.settings import Count, Natural, NonNegative, Positive, Rate, Share, settings, stated
+from nmt_lab.settings import Count, Natural, NonNegative, Positive, Rate, Share, settings
 
 NOT_OF_A_RUN = {"design", "study", "dry_run", "scale", "levels"}
 """Nodes that steer the sweep, or that other keys take their values from."""
@@ -27,6 +28,17 @@ class TrainConfig:
     average: Count = 1
     average_every: Count | None = None
     patience: Count | None = None
+    epochs_of: Literal["corpus", "kept"] = "kept"
+    epoch_steps: Count | None = None
+    flops: Positive | None = None
+    params: Count | None = None
+    params_by: str = "feed_forward"
+    extend: Count = 1
+    seeding: Literal["weights", "settings"] = "settings"
+
+    def __post_init__(self) -> None:
+        if self.flops and self.steps:
+            raise ValueError("train.flops and train.steps are two budgets: add train.steps=null")
 
 
 @settings
@@ -37,6 +49,12 @@ class EvalConfig:
     short_len: Count
     samples: Natural
     heads: bool = False
+    metrics: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        known = [name for name, metric in METRICS.items() if metric.build]
+        for name in set(self.metrics) - set(known):
+            raise ValueError(f"eval.metrics has no {name}: choose from {', '.join(known)}")
 
 
 @settings
@@ -55,6 +73,7 @@ class OptimConfig:
     decay_share: Share
     lr_width: Count | None = None
     iterations: Literal[3, 5] = 5
+    warmup_limit: Share | None = None
 
 
 @settings
@@ -67,6 +86,7 @@ class TrainerConfig:
     compile: bool
     cuda_graphs: bool
     checkpoint_seconds: NonNegative
+    keep_branch: bool = False
 
 
 @settings
@@ -104,6 +124,11 @@ class RunConfig:
                 f"train.average={self.train.average} takes its checkpoints at validations, but "
                 f"eval.times is {self.eval.times}: raise that, or set train.average_every"
             )
+        if not isinstance(getattr(self.model, self.train.params_by, None), int):
+            raise ValueError(
+                f"train.params_by={self.train.params_by} must name a size of the model, such as "
+                "feed_forward or tgt_embed"
+            )
         if self.train.patience and self.train.patience > self.eval.times - 2:
             raise ValueError(
                 f"train.patience={self.train.patience} could never stop a run with "
@@ -129,23 +154,6 @@ def factor_values(config: RunConfig) -> dict[str, int]:
     """The six factors under their group names."""
     names = ("src_embed", "tgt_embed", "key_dim", "value_dim", "heads")
     return {name: getattr(config.model, name) for name in names} | {"seq_len": config.train.seq_len}
-
-
-def result_settings(config: RunConfig) -> dict[str, Any]:
-    """The settings that decide a run's result, by dotted key. Its data is known by its digest."""
-    values: dict[str, Any] = {"pair": config.pair, "seed": config.seed}
-    for node in ("model", "train", "optim", "eval", "decoding"):
-        for key, value in stated(getattr(config, node)).items():
-            values[f"{node}.{key}"] = list(value) if isinstance(value, tuple) else value
-    del values["eval.samples"], values["decoding.batch_tokens"]
-    values.pop("eval.heads", None)
-    if config.train.steps is not None:
-        del values["train.epochs"]
-    if config.model.positions != "learned":
-        values.pop("model.max_positions", None)
-    if config.train.average == 1:
-        values.pop("train.average_every", None)
-    return values | {"trainer.precision": config.trainer.precision}
 
 
 _RUN = TypeAdapter(RunConfig)

@@ -67,8 +67,19 @@ METRICS = {
         Metric("valid_ppl", "validation perplexity", "min"),
     )
 }
+COSTS = {
+    cost.name: cost
+    for cost in (
+        Metric("params", "parameters", "min"),
+        Metric("seconds", "seconds of training", "min"),
+        Metric("train_flops", "training FLOPs", "min"),
+        Metric("kv_bytes", "KV cache bytes a token", "min"),
+    )
+}
+"""Each is a column, and a response where `study.response` names it."""
 ALWAYS = ("bleu", "chrf")
 """Every run has these metrics of translations. `eval.metrics` names further ones."""
+RESAMPLES = 400
 
 _BY_LANGUAGE = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 _BY_SCRIPT = (
@@ -131,6 +142,11 @@ class Scorer:
         """The score of the sentences whose statistics sum to `totals`."""
         return float(self.metrics[name]._compute_score_from_stats(totals.tolist()).score)
 
+    def resampled(self, name: str, statistics: np.ndarray, draws: int = RESAMPLES) -> list[float]:
+        """The score on each of the paired bootstrap's resamples."""
+        totals = resampling(len(statistics), draws) @ statistics
+        return [self.from_totals(name, each) for each in totals]
+
     def score(self, translations: Sequence[str]) -> dict[str, float]:
         statistics = self.statistics(translations)
         return {name: self.from_totals(name, rows.sum(0)) for name, rows in statistics.items()}
@@ -148,3 +164,12 @@ class Scorer:
             raise UserError(
                 f"sacrebleu cannot tokenise with {self.options.tokenize}: {reason}"
             ) from None
+
+
+def resampling(sentences: int, draws: int = RESAMPLES) -> np.ndarray:
+    """How often each bootstrap resample holds each sentence: (draws, sentences).
+
+    They depend on the number of sentences alone, so all systems on one set are paired.
+    """
+    random = np.random.default_rng(sentences)
+    return random.multinomial(sentences, np.full(sentences, 1 / sentences), draws).astype(float)

@@ -6,24 +6,33 @@ told at once; `checkpoints.py` reads and writes the tensors.
 
 import csv
 import io
+import platform
+import shutil
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from multirun_designs.errors import UserError
-from multirun_designs.files import write_json, write_text
+from multirun_designs.files import replacing, write_json, write_text
 from multirun_designs.stored import read_json
 from nmt_lab.config import RunConfig, as_json, parse
+from nmt_lab.metrics import bleu_tokenizer
 
 FORMAT = 1
 PRUNED = 2
 """Format 1, with weights that name the heads they have left. Only a pruned run needs it."""
 WEIGHTS = ("last", "best")
+BRANCH = "branch"
+"""The whole state of training before the final decay, from which a longer run goes on."""
 SIDES = ("source", "target")
 BESIDE_THE_SETTINGS = {"format", "corpus", "digest"}
 """What else a run's config.json holds."""
+PACKAGES = ("nmt-lab", "torch", "lightning", "tokenizers", "torchmetrics", "sacrebleu", "numpy")
 MEND = "The command that trained the run trains it again; or copy its whole folder again."
 
 
@@ -42,6 +51,25 @@ class RunFolder:
     def translations_file(self, split: str) -> Path:
         return self.path / f"{split}.hyp.txt"
 
+    def scored_file(self, name: str) -> Path:
+        """The translations of a further test set."""
+        return self.path / "responses" / f"score-{name}.hyp.txt"
+
+    @property
+    def trained_file(self) -> Path:
+        """The keys of the sentences that it trained on."""
+        return self.path / "trained.npy"
+
+    @property
+    def statistics_file(self) -> Path:
+        return self.path / "sentences.npz"
+
+    def translations(self, split: str) -> list[str]:
+        return _lines(self.translations_file(split))
+
+    def scored(self, name: str) -> list[str]:
+        return _lines(self.scored_file(name))
+
     def settings(self) -> dict[str, Any]:
         """config.json as it stands."""
         return self._read("config.json", {})
@@ -59,6 +87,12 @@ class RunFolder:
 
     def metrics(self) -> dict[str, Any]:
         return self._read("metrics.json", {})
+
+    def statistics(self) -> dict[str, np.ndarray]:
+        if not self.statistics_file.exists() or self.statistics_file.name in self.damaged():
+            return {}
+        with np.load(self.statistics_file) as arrays:
+            return dict(arrays)
 
     def samples(self) -> list[dict[str, str]]:
         return self._read("samples.json", [])
@@ -81,7 +115,12 @@ class RunFolder:
 
     def finished(self) -> bool:
         """Whether training got to its end, and nothing that it wrote is damaged."""
-        return "results" in self.metrics() and not self.damaged()
+        return not self.damaged() and "results" in self.metrics()
+
+    def scored_otherwise(self, language: str, references: Sequence[str]) -> bool:
+        """Whether its BLEU split the text into words in a way that does not suit the script."""
+        signature = self.metrics().get("signatures", {}).get("bleu", "")
+        return "|tok:13a|" in signature and bleu_tokenizer(language, references) != "13a"
 
     def damaged(self, *, checksums: bool = False) -> list[str]:
         """The files that are cut short or, with `checksums`, altered in place.
@@ -90,7 +129,7 @@ class RunFolder:
         """
         sizes = self.metrics().get("bytes", {})
         names = {*sizes, "config.json", "metrics.json", "samples.json"}
-        names |= {path.name for path in map(self.weights_file, WEIGHTS)}
+        names |= {path.name for path in map(self.weights_file, (*WEIGHTS, BRANCH))}
         names |= {path.name for path in map(self.tokenizer_file, SIDES)}
         present = [self.path / name for name in sorted(names) if (self.path / name).is_file()]
         return [p.name for p in present if not _whole(p, sizes.get(p.name), checksums)]
@@ -99,8 +138,24 @@ class RunFolder:
         facts = {"format": FORMAT, "corpus": corpus, "digest": digest}
         write_json(self.path / "config.json", facts | as_json(config))
 
-    def write_versions(self, versions: Mapping[str, Any]) -> None:
-        write_json(self.path / "versions.json", versions)
+    def copy_for_pruning(self, target: "RunFolder") -> None:
+        kept = [*map(self.tokenizer_file, SIDES), self.path / "versions.json", self.trained_file]
+        for path in filter(Path.exists, kept):
+            shutil.copyfile(path, target.path / path.name)
+        write_json(target.path / "config.json", self.settings() | {"format": PRUNED})
+
+    def write_trained(self, keys: Path) -> None:
+        """As a hard link where that is possible, since a large corpus has many megabytes."""
+        with replacing(self.trained_file) as scratch:
+            try:
+                scratch.hardlink_to(keys)
+            except OSError:
+                shutil.copyfile(keys, scratch)
+
+    def write_versions(self, hardware: Mapping[str, str]) -> None:
+        versions = {name: _version(name) for name in PACKAGES}
+        versions |= {"python": platform.python_version()}
+        write_json(self.path / "versions.json", versions | {"hardware": hardware})
 
     def write_progress(self, step: int, steps: int) -> None:
         write_json(self.path / "progress.json", {"step": step, "steps": steps})
@@ -115,12 +170,22 @@ class RunFolder:
     def write_translations(self, split: str, translations: Iterable[str]) -> None:
         write_text(self.translations_file(split), "".join(f"{line}\n" for line in translations))
 
+    def write_scored(self, name: str, translations: Iterable[str]) -> None:
+        write_text(self.scored_file(name), "".join(f"{line}\n" for line in translations))
+
+    def write_statistics(self, statistics: Mapping[str, Any]) -> None:
+        """A row a sentence. Under a metric's column name stand sacrebleu's statistics. `train`,
+        `valid` and `short` have the loss, right tokens and tokens, with teacher forcing."""
+        with replacing(self.statistics_file) as scratch, scratch.open("wb") as file:
+            np.savez_compressed(file, **statistics)
+
     def write_samples(self, samples: list[dict[str, str]]) -> None:
         write_json(self.path / "samples.json", samples)
 
     def write_metrics(self, metrics: Mapping[str, Any]) -> None:
         """Last of all: this file says that the run is finished, and how long the others are."""
-        others = [self.path / "curves.csv", *sorted(self.path.glob("*.hyp.txt"))]
+        others = [self.path / "curves.csv", self.trained_file, self.statistics_file]
+        others += sorted(self.path.glob("*.hyp.txt"))
         sizes = {path.name: path.stat().st_size for path in others if path.exists()}
         write_json(self.path / "metrics.json", {"format": FORMAT, **metrics, "bytes": sizes})
 
@@ -155,6 +220,10 @@ class StoredRun:
             )
         return cls(folder, files.config(), settings.get("digest", ""), metrics)
 
+    @property
+    def files(self) -> RunFolder:
+        return RunFolder(self.folder)
+
     def file(self, name: str) -> Path:
         if not (self.folder / name).is_file():
             raise UserError(f"{self.folder} has no {name}. Copy the run's whole folder again.")
@@ -176,6 +245,10 @@ def whole_archive(path: Path, *, checksums: bool) -> bool:
         return False
 
 
+def _lines(path: Path) -> list[str]:
+    return path.read_bytes().decode(errors="replace").split("\n")[:-1] if path.exists() else []
+
+
 def _whole(path: Path, size: int | None, checksums: bool) -> bool:
     if path.suffix == ".pt":
         return whole_archive(path, checksums=checksums)
@@ -194,3 +267,10 @@ def _not_a_run(folder: Path) -> str:
     what = "is a study, not a run" if is_study(folder) else "is not a run: it has no config.json"
     inside = sorted([*folder.glob("runs/*/metrics.json"), *folder.glob("*/metrics.json")])
     return f"{folder} {what}." + (f" Name a run, such as {inside[0].parent}" if inside else "")
+
+
+def _version(package: str) -> str:
+    try:
+        return version(package)
+    except PackageNotFoundError:  # run from a clone that is not installed
+        return "unknown"

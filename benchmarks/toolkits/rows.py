@@ -15,7 +15,7 @@ from benchmarks.toolkits.job import Outcome, Pass, Training, Translating
 from benchmarks.toolkits.peak import matmul_peak
 from benchmarks.toolkits.plan import Recipe
 from multirun_designs.files import write_json
-from nmt_lab.training.batches import BatchPlan
+from nmt_lab.batch_plan import BatchPlan
 
 Row = dict[str, Any]
 

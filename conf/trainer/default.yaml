@@ -6,3 +6,4 @@ accumulate: ${oc.select:scale.accumulate,1}  # pieces of a rank's share of a bat
 compile: false  # torch.compile
 cuda_graphs: false  # replay each batch shape's kernels; used on one GPU a run, except in fp16
 checkpoint_seconds: 300  # between checkpoints to resume from
+keep_branch: true  # keeps branch.pt, from which train.extend goes on

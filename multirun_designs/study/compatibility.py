@@ -4,16 +4,13 @@ Two runs may differ in a setting only where a factor, group or seed accounts for
 settings those move is read from the runs themselves, so no old config is ever composed again.
 """
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 from multirun_designs.spec import Level
+from multirun_designs.study.identity import canonical, changes
 from multirun_designs.study.run import Record
-
-UNSET = "not set"
 
 
 @dataclass(frozen=True)
@@ -24,15 +21,14 @@ class Placed:
     record: Record
 
     def setting(self, key: str) -> str:
-        settings = self.record.settings
-        return _shown(settings[key]) if key in settings else UNSET
+        return canonical(self.record.settings, key)
 
     def at(self, names: Sequence[str]) -> tuple[Level, ...]:
         return tuple(self.labels[name] for name in names)
 
 
-def differences(old: list[Placed], new: list[Placed], follows: Mapping[str, str]) -> list[str]:
-    """A line for each setting that changed. `follows` gives the column behind some settings."""
+def differences(old: list[Placed], new: list[Placed], follows: Mapping[str, str]) -> dict[str, str]:
+    """How each setting changed, if it did. `follows` gives the column behind some settings."""
     lines: dict[str, str] = {}
     for key in dict.fromkeys(key for run in (*new, *old) for key in run.record.settings):
         before, now = (
@@ -44,10 +40,10 @@ def differences(old: list[Placed], new: list[Placed], follows: Mapping[str, str]
         for run in now:
             match = earlier.get(run.at(causes))
             if match and match.setting(key) != run.setting(key):
-                lines[key] = f"{match.setting(key)} there, {run.setting(key)} now"
+                lines[key] = changes(match.record.settings, run.record.settings)[key]
                 lines |= _details(key, match.record, run.record)
                 break
-    return [f"{key}: {change}" for key, change in lines.items()]
+    return lines
 
 
 def idle_columns(runs: list[Placed]) -> list[str]:
@@ -82,14 +78,5 @@ def _varied(runs: list[Placed]) -> list[str]:
 
 def _details(key: str, before: Record, now: Record) -> dict[str, str]:
     """The config values under a setting that stands for a whole node, such as a digest."""
-    return {
-        inner: f"{_shown(before.values.get(inner))} there, {_shown(value)} now"
-        for inner, value in now.values.items()
-        if inner.startswith(f"{key}.") and before.values.get(inner) != value
-    }
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+    found = changes(before.values, now.values).items()
+    return {inner: change for inner, change in found if inner.startswith(f"{key}.")}

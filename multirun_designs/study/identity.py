@@ -1,15 +1,18 @@
-"""A run's fixed settings in one cell of `results.csv`, so that tables can be joined without their
-folders and still never mix. Each node of the config has its own digest, to say what differs."""
+"""The one meaning of "the same settings", and their digests.
+
+A fingerprint holds a run's fixed settings in one cell of `results.csv`, so that tables can be
+joined without their folders and still never mix. Each node of the config has its own digest, to
+say what differs.
+"""
 
 import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from multirun_designs.errors import UserError
-from multirun_designs.study.run import Record
 
 COLUMN = "fingerprint"
 CODE = "code"
@@ -18,22 +21,40 @@ LONGEST_NAME = 120
 _WRITTEN = re.compile(r"v(\d+)((?: [^ :]+:[0-9a-f]+)+)")
 
 
-def fingerprint(record: Record, shown: Collection[str]) -> str:
-    """Of every setting but those `shown` in columns. Empty while some are not known."""
-    if record.unsettled:
-        return ""
-    parts: dict[str, dict[str, Any]] = defaultdict(dict, {CODE: {CODE: record.code}})
-    for key, value in record.settings.items():
+def canonical(settings: Mapping[str, Any], key: str) -> str:
+    """A setting as text that is equal where the values are, as 1 and 1.0 are."""
+    if key not in settings:
+        return "not set"
+    return json.dumps(_whole(settings[key]), ensure_ascii=False, sort_keys=True)
+
+
+def changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, str]:
+    """How each setting differs, if it does."""
+    pairs = {key: (canonical(before, key), canonical(now, key)) for key in {**now, **before}}
+    return {key: f"{old} there, {new} now" for key, (old, new) in pairs.items() if old != new}
+
+
+def told(changed: Mapping[str, str]) -> str:
+    return "; ".join(f"{key}: {change}" for key, change in changed.items())
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def fingerprint(settings: Mapping[str, Any], code: str, shown: Collection[str]) -> str:
+    """Of every setting but those `shown` in columns."""
+    parts: dict[str, dict[str, Any]] = defaultdict(dict, {CODE: {CODE: code}})
+    for key, value in settings.items():
         if key not in shown:
-            whole = isinstance(value, float) and value.is_integer()
-            parts[part_name(key)][key] = int(value) if whole else value
+            parts[part_name(key)][key] = _whole(value)
     return " ".join([f"v{FORMAT}", *(f"{name}:{digest(parts[name])}" for name in sorted(parts))])
 
 
 def part_name(key: str) -> str:
     """`optim.*` for `optim.lr`. A key outside any node is a part of its own."""
     node, dot, _ = key.partition(".")
-    return re.sub("[ :]", "_", node) + ".*" * bool(dot)
+    return re.sub("[ :]", "_", node) + (".*" if dot else "")
 
 
 def read_fingerprint(cell: str) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Join a plan with what its study already holds: old runs keep their folders, new ones get one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -13,11 +13,27 @@ from multirun_designs.study.compatibility import Placed, differences
 from multirun_designs.study.identity import folder_name
 from multirun_designs.study.run import SCRATCH, Record, Run
 from multirun_designs.study.study import BLOCK, Manifest, Study, read_manifest
-from multirun_designs.sweep.application import App
 
 ABANDONED = "abandoned"
 MOST_LINES = 8
 OUTPUTS = ("runs", "results.csv", "effects.csv", "report.html", "figures", "tables", ABANDONED)
+
+Namer = Callable[[Mapping[str, Level]], str]
+
+
+class OtherSettings(UserError):
+    """The study's runs and the planned ones would mix."""
+
+    def __init__(self, folder: Path, changes: Mapping[str, str]) -> None:
+        self.keys = list(changes)
+        lines = [f"{key}: {change}" for key, change in changes.items()]
+        more = [f"and {len(lines) - MOST_LINES} more"] if len(lines) > MOST_LINES else []
+        listed = "".join(f"\n  {line}" for line in [*lines[:MOST_LINES], *more])
+        super().__init__(
+            f"{folder} holds runs with other settings or data, and a study never mixes them:"
+            f"{listed}\nNothing was changed. "
+            "Restore those, or start a new study with study.dir=DIR."
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +62,10 @@ class Joined:
             scratch.unlink(missing_ok=True)
 
 
-def join(planned: Study, records: Sequence[Record], app: App) -> Joined:
-    """Reads the folder and writes nothing. Raises UserError if old and new would mix."""
+def join(
+    planned: Study, records: Sequence[Record], namer: Namer, follows: Mapping[str, str]
+) -> Joined:
+    """Reads the folder and writes nothing. `follows` gives the column behind some settings."""
     folder = planned.folder
     found = {run: run.record() for run in planned.runs()}
     old = {run: record for run, record in found.items() if record}
@@ -60,13 +78,13 @@ def join(planned: Study, records: Sequence[Record], app: App) -> Joined:
         return Placed({name: study.label(record, name) for name in study.manifest.keys}, record)
 
     before, now = [place(record) for record in old.values()], [place(each) for each in records]
-    follows = {key: name for name, key in study.manifest.keys.items()} | dict(app.follows)
+    follows = {key: name for name, key in study.manifest.keys.items()} | dict(follows)
     factors, changes = _factors(study, manifest, planned.manifest, before + now)
-    changes = differences(before, now, follows) + changes if old else []
+    changes = differences(before, now, follows) | changes if old else {}
     if changes and any(_worth_keeping(run) for run in found):
-        raise UserError(_refusal(planned, changes))
+        raise OtherSettings(folder, changes)
     if changes:
-        runs = _named(planned, records, app, {}, set())
+        runs = _named(planned, records, namer, {}, set())
         return Joined(study=planned, runs=runs, records=list(records), afresh=True)
 
     spec = replace(study.manifest.spec, factors=factors)
@@ -77,13 +95,13 @@ def join(planned: Study, records: Sequence[Record], app: App) -> Joined:
         for index, each in enumerate(now)
         if (point := tuple(each.labels.values())) in known
     }
-    runs = _named(study, records, app, matches, {run.name.casefold() for run in old})
+    runs = _named(study, records, namer, matches, {run.name.casefold() for run in old})
     return Joined(study=study, runs=runs, records=_in_blocks(study, before, now))
 
 
-def wanted_name(record: Record, app: App, replicate: str | None) -> str:
+def wanted_name(record: Record, namer: Namer, replicate: str | None) -> str:
     labels = record.shown | record.labels
-    return app.run_name(dict(sorted(labels.items(), key=lambda item: item[0] == replicate)))
+    return namer(dict(sorted(labels.items(), key=lambda item: item[0] == replicate)))
 
 
 def _refuse_other_use(folder: Path) -> None:
@@ -118,6 +136,8 @@ def _merged(old: Manifest | None, new: Manifest, records: list[Record]) -> Manif
         groups=tuple(groups),
         replicate=replicate,
         block=new.spec.block or old.spec.block,
+        held_equal=new.spec.held_equal or old.spec.held_equal,
+        scoring=tuple(dict.fromkeys(old.spec.scoring + new.spec.scoring)),
         notes=tuple(dict.fromkeys(old.spec.notes + new.spec.notes)),
     )
     order = [*groups, *filter(None, [replicate]), *factors]
@@ -127,13 +147,13 @@ def _merged(old: Manifest | None, new: Manifest, records: list[Record]) -> Manif
 
 def _factors(
     study: Study, old: Manifest | None, new: Manifest, runs: list[Placed]
-) -> tuple[tuple[Factor, ...], list[str]]:
+) -> tuple[tuple[Factor, ...], dict[str, str]]:
     """Each factor with levels that cover all runs, and a line for each that has none."""
     before = {each.name: each for each in old.spec.factors} if old else {}
     now = {each.name: each for each in new.spec.factors}
     merged = study.manifest.spec.factors
     open_ended = len(merged) == 1 or any(len(each.levels) != 2 for each in merged)
-    factors, changes = [], []
+    factors, changes = [], {}
     for name in (each.name for each in merged):
         used = dict.fromkeys(run.labels[name] for run in runs if not run.record.centre)
         versions = [each[name] for each in (before, now) if name in each]
@@ -142,7 +162,7 @@ def _factors(
             continue
         if not open_ended:
             levels = ", ".join(map(str, used))
-            changes.append(f"{name}: a two-level factor would get the levels {levels}")
+            changes[name] = f"a two-level factor would get the levels {levels}"
         known = {
             level: override
             for each in versions
@@ -169,25 +189,16 @@ def _in_blocks(study: Study, old: list[Placed], new: list[Placed]) -> list[Recor
 
 
 def _named(
-    study: Study, records: Sequence[Record], app: App, matches: dict[int, Run], taken: set[str]
+    study: Study, records: Sequence[Record], namer: Namer, matches: dict[int, Run], taken: set[str]
 ) -> list[Run]:
     runs = []
     for index, record in enumerate(records):
         run = matches.get(index)
         if run is None:
             name = folder_name(
-                wanted_name(record, app, study.manifest.spec.replicate), record.labels, taken
+                wanted_name(record, namer, study.manifest.spec.replicate), record.labels, taken
             )
             taken.add(name.casefold())
             run = Run(study.folder / "runs" / name)
         runs.append(run)
     return runs
-
-
-def _refusal(study: Study, changes: list[str]) -> str:
-    more = [f"and {len(changes) - MOST_LINES} more"] if len(changes) > MOST_LINES else []
-    lines = "".join(f"\n  {line}" for line in [*changes[:MOST_LINES], *more])
-    return (
-        f"{study.folder} holds runs with other settings or data, and a study never mixes them:"
-        f"{lines}\nNothing was changed. Restore those, or start a new study with study.dir=DIR."
-    )

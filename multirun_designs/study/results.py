@@ -14,5 +14,7 @@ def write_results(study: Study) -> None:
         records = {run.name: run.record() for run in study.runs()}
         for row in rows:
             record = records.get(row["run"])
-            row.setdefault(COLUMN, record and fingerprint(record, shown))
+            if record and not record.unsettled:
+                row.setdefault(COLUMN, fingerprint(record.settings, record.code, shown))
+            row.setdefault(COLUMN, "")
     write_csv(study.folder / "results.csv", rows)

@@ -15,6 +15,7 @@ from multirun_designs import stored
 from multirun_designs.errors import UserError
 from multirun_designs.spec import Level, Response
 from multirun_designs.study import lock
+from multirun_designs.study.identity import changes, told
 
 SCRATCH = ".*.????????.partial"
 """What an atomic write leaves behind if it is killed."""
@@ -58,6 +59,17 @@ class Added:
     """A digest of the run's result, which `Run.add` fills in. Training anew voids them."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Resamples:
+    """A run's responses on bootstrap resamples of what it was scored on, such as sentences.
+
+    All runs of a group must use the same resamples, in the same order.
+    """
+
+    values: dict[str, list[float]]
+    of: str = ""
+
+
 @dataclass(frozen=True)
 class Run:
     folder: Path
@@ -92,8 +104,21 @@ class Run:
         tied = replace(added, of=self._digest(coming))
         stored.save(self.folder / "responses" / f"{name}.json", tied)
 
+    def resamples(self) -> dict[str, list[float]]:
+        """By response."""
+        found = (stored.load(path, Resamples) for path in self.folder.glob("resamples/[!.]*.json"))
+        current = [each.values for each in found if each and each.of == self._digest()]
+        return {response: values for some in current for response, values in some.items()}
+
+    def add_resamples(
+        self, name: str, values: dict[str, list[float]], coming: dict[str, Any] | None = None
+    ) -> None:
+        tied = Resamples(values=values, of=self._digest(coming))
+        stored.save(self.folder / "resamples" / f"{name}.json", tied)
+
     def remove(self, name: str) -> None:
-        (self.folder / "responses" / f"{name}.json").unlink(missing_ok=True)
+        for kind in ("responses", "resamples"):
+            (self.folder / kind / f"{name}.json").unlink(missing_ok=True)
 
     def _digest(self, coming: dict[str, Any] | None = None) -> str:
         result = self.result()
@@ -118,9 +143,9 @@ class Run:
     def finish(self, result: Result) -> None:
         stored.save(self.folder / "result.json", result)
 
-    def reopen(self) -> None:
+    def reopen(self, *, even_if_done: bool = False) -> None:
         """Forget a failure, before the next attempt."""
-        if self.status() != "done":
+        if even_if_done or self.status() != "done":
             (self.folder / "result.json").unlink(missing_ok=True)
 
     def confirm(self, found: dict[str, Any]) -> None:
@@ -156,10 +181,5 @@ def runs_in(folder: Path) -> list[Run]:
 
 
 def _refuse_changes(expected: dict[str, Any], found: dict[str, Any]) -> None:
-    changes = [
-        f"{key} is {found[key]} here, but {value} in the study"
-        for key, value in expected.items()
-        if json.dumps(found[key], sort_keys=True) != json.dumps(value, sort_keys=True)
-    ]
-    if changes:
-        raise UserError("; ".join(changes) + ".")
+    if changed := changes(expected, {key: found[key] for key in expected}):
+        raise UserError(f"The job's settings are not those of its study: {told(changed)}.")

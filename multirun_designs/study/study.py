@@ -4,12 +4,14 @@ The run folders are the record and `results.csv` is made from them, so a study c
 while it runs, and whatever became of the process that started it.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from multirun_designs import stored
 from multirun_designs.errors import UserError
+from multirun_designs.overrides import literal
 from multirun_designs.spec import Level, Response, Spec
 from multirun_designs.study.run import Record, Run, runs_in
 
@@ -44,6 +46,8 @@ class Manifest:
     """The config keys that have a column whether they are varied or not."""
     implied: dict[str, Any] = field(default_factory=dict)
     """Those of `keys` that older runs lack, each with its value in them."""
+    changed_defaults: tuple[str, ...] = ()
+    """The app's changes of default that the stored command already allows for."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,11 @@ class Study:
 
     @property
     def spec(self) -> Spec:
+        """With a command that finds the study where it is now."""
         spec, primary = self.manifest.spec, self.manifest.primary
+        here = f"study.dir={literal(str(self.folder))}"
+        words = (here if word.startswith("study.dir=") else word for word in spec.arguments)
+        spec = replace(spec, arguments=tuple(words))
         if len(self.code_versions()) > 1:
             spec = replace(spec, notes=(*spec.notes, MIXED_CODE))
         if unknown := [run.name for run in self.runs() if run.record() is None]:
@@ -137,6 +145,14 @@ class Study:
             if response.name in table:
                 table[response.name] = pd.to_numeric(table[response.name], errors="coerce")
         return table
+
+    def resamples(self) -> dict[str, dict[str, list[float]]]:
+        """By response and run, for the runs that have any: see `Resamples`."""
+        found: dict[str, dict[str, list[float]]] = defaultdict(dict)
+        for run in self.runs():
+            for response, values in run.resamples().items():
+                found[response][run.name] = values
+        return dict(found)
 
     def label(self, record: Record, name: str) -> Level:
         """Where a run stands on a column, also if its own sweep did not vary that."""

@@ -9,6 +9,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
+from hydra.types import TaskFunction
 from omegaconf import DictConfig, OmegaConf
 
 from multirun_designs.launch.slots import Needs
@@ -34,6 +35,10 @@ class Description:
     needs: Needs = field(default_factory=Needs)
     cost: float = 1.0
     """Its time, relative to the other runs."""
+    stage: int = 0
+    """Runs start once those of earlier stages have ended, on whose work they can then build."""
+    overrides: tuple[str, ...] = ()
+    """Plain values that `App.prepare` settles, and that the run's config is then given."""
     parsed: Any = None
     """The app's own form of the config."""
 
@@ -43,6 +48,8 @@ class Prepared:
     descriptions: list[Description]
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    held_equal: str = ""
+    """What all runs have in common, as a noun phrase for the report."""
     gpus: int | None = None
     """How many this machine shows, if the app can tell."""
 
@@ -54,6 +61,12 @@ class App:
     """Settings that differ from one level of a column to the next."""
     implied: Mapping[str, Any] = {}
     """Config keys that the app has gained, each with its value in the runs made before."""
+    changed_defaults: tuple[str, ...] = ()
+    """Config keys whose default is not what it was when some studies were stored."""
+    paired: tuple[str, ...] = ()
+    """Config keys that draw no new random numbers, such as those that only score a model."""
+    alongside: tuple[str, ...] = ()
+    """Those of `paired` for which a new value joins a study as a group, beside the old one."""
     responses: tuple[Response, ...] = ()
     costs: tuple[str, ...] = ()
     preload: tuple[str, ...] = ()
@@ -84,6 +97,21 @@ class App:
     ) -> Prepared:
         """Do once what all runs need. `ask` calls a function in a worker, if they are local."""
         return Prepared(descriptions=descriptions)
+
+    def held_equal(self, descriptions: Sequence[Description]) -> str:
+        """As in `Prepared`, but for the plan, before anything is prepared."""
+        return ""
+
+    def perform(self, function: TaskFunction, config: DictConfig, description: Description) -> Any:
+        """One rank of one run. An app that has parsed its config need not do so again."""
+        return function(config)
+
+    def damage(self, run: Run, description: Description | None) -> str:
+        """What is wrong with the files of a run that is done, if anything: it is then run again.
+
+        A sweep gives the `description`. Without one, the look must be quick.
+        """
+        return ""
 
     def cluster_overrides(self, settings: SlurmSettings) -> list[str]:
         """Settings that a cluster implies. With any, each run's `Needs` size its job."""

@@ -52,7 +52,12 @@ class Batch:
 def run_in_pool(batch: Batch, pool: Pool, slots: Slots) -> None:
     progress, app = batch.progress(redraw=True), batch.job.app
     tasks = [
-        Task(planned.config, run.folder, planned.description.needs, batch.placement(run))
+        Task(
+            planned.config,
+            run.folder,
+            planned.description.needs,
+            [*planned.description.overrides, *batch.placement(run)],
+        )
         for run, planned in batch.runs
     ]
     imports = list(app.report_modules) if batch.reports else []

@@ -10,11 +10,14 @@ from multirun_designs.console import printable_line
 from multirun_designs.study.results import write_results
 from multirun_designs.study.study import Study
 from multirun_designs.sweep.application import App
+from multirun_designs.sweep.defaults import under_its_defaults
 
 MOST_FAILURES_SHOWN = 5
 
 
 def finish(study: Study, app: App) -> None:
+    if (current := under_its_defaults(study, app)) is not study:
+        (study := current).save()
     write_results(study)
     rows = study.rows()
     spec = study.manifest.spec

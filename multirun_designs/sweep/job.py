@@ -1,7 +1,7 @@
 """The app's task function, wrapped so that it records its own end under any launcher."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -43,17 +43,18 @@ class Job:
         with flag_override(config, ["struct", "readonly"], False):
             text = str(task_values(config, resolve=False))
             for node in NODES:
-                if (
-                    f"${{{node}" not in text
-                ):  # unless its config refers to them, the app never asked
+                if f"${{{node}" not in text:  # the app never asked for it
                     config.pop(node, None)
         if slot and slot.rank > 0:
-            return self._recording_failure(run, partial(self.function, config))
+            return self._recording_failure(run, partial(self._follow, config))
         with lock.holding(run.folder, wait=True):
             run.reopen()
             if result := run.result():
                 return result.values
             return self._recording_failure(run, partial(self._lead, run, config))
+
+    def _follow(self, config: DictConfig) -> Any:
+        return self.app.perform(self.function, config, self.app.describe(config))
 
     def _lead(self, run: Run, config: DictConfig) -> dict[str, Level | None]:
         for scratch in run.folder.rglob(SCRATCH):
@@ -62,11 +63,12 @@ class Job:
         known = (record.settings if record else {}).keys() - description.unsettled
         found = {key: description.settings.get(key) for key in known}
         run.confirm({key: found[key] for key in found if FROM_ENVIRONMENT not in str(found[key])})
+        perform = partial(self.app.perform, self.function, config, description)
         if current_slot() is None and description.needs.ranks > 1:
-            call = partial(_as_rank, self.function, config, HydraConfig.instance().cfg)
+            call = partial(_as_rank, perform, HydraConfig.instance().cfg)
             returned = Workers(call, ranks=description.needs.ranks, threads=1).result()
         else:
-            returned = self.function(config)
+            returned = perform()
         values = _responses(returned, self.primary)
         run.finish(Result(status="done", values=values))
         return values
@@ -84,10 +86,10 @@ class Job:
             raise
 
 
-def _as_rank(function: TaskFunction, config: DictConfig, hydra_config: Any) -> Any:
+def _as_rank(perform: Callable[[], Any], hydra_config: Any) -> Any:
     setup_globals()
     HydraConfig.instance().cfg = hydra_config
-    return function(config)
+    return perform()
 
 
 def _responses(returned: Any, primary: str | None) -> dict[str, Level | None]:

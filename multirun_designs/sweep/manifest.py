@@ -10,7 +10,7 @@ from multirun_designs.errors import UserError
 from multirun_designs.overrides import literal
 from multirun_designs.spec import Spec
 from multirun_designs.study.study import BLOCK, Manifest
-from multirun_designs.sweep.application import App
+from multirun_designs.sweep.application import App, Prepared
 from multirun_designs.sweep.plan import Plan
 from multirun_designs.sweep.settings import StudySettings
 
@@ -21,7 +21,7 @@ def manifest_for(
     app: App,
     folder: Path,
     arguments: Sequence[str],
-    notes: Sequence[str],
+    prepared: Prepared,
 ) -> Manifest:
     names = [response.name for response in app.responses]
     if names and settings.response not in (None, *names):
@@ -39,7 +39,9 @@ def manifest_for(
         margin=settings.margin,
         alpha=settings.alpha,
         title=settings.title or folder.absolute().name,
-        notes=tuple(notes),
+        notes=prepared.notes,
+        held_equal=prepared.held_equal,
+        scoring=tuple(name for name, key in plan.keys.items() if key in app.paired),
         program=(*app.program(), *_config_flags()),
         arguments=tuple(arguments),
     )
@@ -48,6 +50,7 @@ def manifest_for(
         primary=settings.response,
         goal=settings.goal,
         keys=plan.keys,
+        changed_defaults=app.changed_defaults,
         folds=plan.layout.folds,
         shown=tuple(app.columns.values()),
         implied={key: app.implied[key] for key in plan.keys.values() if key in app.implied},

@@ -32,6 +32,6 @@ def outline(plan: "Plan", settings: SweepSettings) -> str:
 
 def tally(statuses: Sequence[str]) -> str:
     counts = Counter(statuses)
-    words = {"done": "done", "running": "running", "failed": "failed", "pending": "left"}
+    words = {each: each for each in ("done", "damaged", "running", "failed")} | {"pending": "left"}
     parts = [f"{counts[status]} {word}" for status, word in words.items() if counts[status]]
     return f"{len(statuses)} run{'s' * (len(statuses) != 1)}: {', '.join(parts) or 'none'}"

@@ -1,23 +1,25 @@
 """A study's state as text, from its folder alone."""
 
-from collections.abc import Callable
-
 from multirun_designs.console import brief, printable_line, text_table
 from multirun_designs.launch.slurm.queue import queued
 from multirun_designs.shell import command_line
 from multirun_designs.study import lock
 from multirun_designs.study.run import Run
 from multirun_designs.study.study import Study
+from multirun_designs.sweep.application import App
+from multirun_designs.sweep.defaults import under_its_defaults
 from multirun_designs.sweep.plan_summary import tally
 
 
-def status(study: Study, share_of: Callable[[Run], float]) -> str:
-    rows, spec = study.rows(), study.spec
+def status(study: Study, app: App) -> str:
+    rows, spec = study.rows(), under_its_defaults(study, app).spec
     lines = []
     for row in rows:
         run = Run(study.folder / "runs" / row["run"])
-        state, share = row["status"], share_of(run)
-        if state == "done":
+        state, share = row["status"], app.progress(run)
+        if state == "done" and (detail := app.damage(run, None)):
+            state = row["status"] = "damaged"
+        elif state == "done":
             names = [each.name for each in spec.responses[:1] if row.get(each.name) is not None]
             detail = "".join(f"{name} {brief(row[name])}" for name in names)
         elif state == "failed":
@@ -32,7 +34,7 @@ def status(study: Study, share_of: Callable[[Run], float]) -> str:
         closing.append(jobs)
     elif holder := lock.holder(study.folder):
         closing.append(f"A sweep is at work: {holder}.")
-    elif any(row["status"] in ("pending", "failed") for row in rows):
+    elif any(row["status"] in ("pending", "failed", "damaged") for row in rows):
         closing += [
             "To go on, repeat its last command:",
             f"  {command_line([*spec.program, '-m', *spec.arguments])}",

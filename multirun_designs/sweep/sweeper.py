@@ -13,17 +13,18 @@ from typing import Any
 from hydra.types import HydraContext, TaskFunction
 from omegaconf import DictConfig, OmegaConf
 
-from multirun_designs.console import brief, text_table, warn
+from multirun_designs.console import brief, count, text_table, warn
 from multirun_designs.errors import UserError
 from multirun_designs.launch import workers
 from multirun_designs.launch.order import shuffled, with_short_tail
 from multirun_designs.launch.pool import Pool
 from multirun_designs.launch.slurm.queue import queued
 from multirun_designs.launch.slurm.site import slurm_settings
+from multirun_designs.shell import command_line
 from multirun_designs.study import lock
 from multirun_designs.study.compatibility import Placed, differences, idle_columns
-from multirun_designs.study.identity import digest, folder_name
-from multirun_designs.study.merge import ABANDONED, Joined, join, wanted_name
+from multirun_designs.study.identity import digest, folder_name, told
+from multirun_designs.study.merge import ABANDONED, Joined, OtherSettings, join, wanted_name
 from multirun_designs.study.results import write_results
 from multirun_designs.study.run import Record, Run
 from multirun_designs.study.study import Study, read_manifest
@@ -31,6 +32,7 @@ from multirun_designs.sweep.application import App, Prepared
 from multirun_designs.sweep.axes import read_axes, replaced
 from multirun_designs.sweep.compose import Composer
 from multirun_designs.sweep.config import pool_settings, sweep_settings
+from multirun_designs.sweep.defaults import stored_overrides
 from multirun_designs.sweep.execute import Batch, run_elsewhere, run_in_pool
 from multirun_designs.sweep.finish import finish
 from multirun_designs.sweep.job import Job
@@ -87,18 +89,48 @@ class Sweep:
             self._context.config_loader, self._master, axes.fixed, self._app.columns
         )
         old = read_manifest(folder)
-        plan = Planner(axes, self._settings, self._app, composer).plan(old.folds if old else ())
+        folds = old.folds if old else ()
+        plan = Planner(axes, self._settings, self._app, composer).plan(folds)
+        if old and not single and (groups := self._new_groups(Study(folder, old), plan)):
+            study = replace(study, groups=[*study.groups, *groups])
+            self._settings = replace(self._settings, study=study)
+            plan = Planner(axes, self._settings, self._app, composer).plan(folds)
         plan = replace(plan, runs=[_with(run, code=self._code) for run in plan.runs])
         if len(plan.runs) == 1 and not given:
             return self._run_alone(plan)
         return self._run_study(plan, folder)
 
+    def _new_groups(self, study: Study, plan: Plan) -> list[str]:
+        """The keys by which this command's runs stand beside the study's, as under a new beam."""
+        records = [*filter(None, map(Run.record, study.runs())), *(run.record for run in plan.runs)]
+        factors = {study.manifest.keys[each.name] for each in study.manifest.spec.factors}
+        return [
+            key
+            for key in self._app.alongside
+            if key not in {*plan.keys.values(), *factors}
+            and len({each.values.get(key, self._app.implied.get(key)) for each in records}) > 1
+        ]
+
+    def _status(self, run: Run, planned: Planned) -> str:
+        status = run.status() if run.record() else "pending"
+        damaged = status == "done" and self._app.damage(run, planned.description)
+        return "damaged" if damaged else status
+
+    def _reopen_damaged(self, runs: Sequence[Run], plan: Plan) -> None:
+        for run, planned in zip(runs, plan.runs, strict=True):
+            if run.status() == "done" and (damage := self._app.damage(run, planned.description)):
+                warn(f"{run.name} is run again, because {damage}.")
+                run.reopen(even_if_done=True)
+
     def _run_study(self, plan: Plan, folder: Path) -> int:
-        joined = self._join(plan, folder, ())
+        joined = self._join(plan, folder, Prepared(descriptions=[]))
         statuses = [
-            run.status() if run.record() and not joined.afresh else "pending" for run in joined.runs
+            "pending" if joined.afresh else self._status(run, planned)
+            for run, planned in zip(joined.runs, plan.runs, strict=True)
         ]
         print(outline(plan, self._settings), end="\n\n")
+        if held_equal := self._app.held_equal([run.description for run in plan.runs]):
+            print(f"Held equal: {held_equal}.", end="\n\n")
         if self._settings.dry_run:
             order = self._order(joined.records)
             rows = [[joined.runs[index].name, statuses[index]] for index in order]
@@ -116,10 +148,11 @@ class Sweep:
         work = set(statuses) != {"done"}
         plan, prepared = self._prepare(plan, list(filter(None, earlier)), probe=work)
         with lock.holding(folder):
-            joined = self._join(plan, folder, prepared.notes)
+            joined = self._join(plan, folder, prepared)
             if joined.afresh and (jobs := queued(folder)):
                 raise UserError(f"{folder} has jobs with other settings. {jobs}")
             joined.write()
+            self._reopen_damaged(joined.runs, plan)
             if joined.afresh:
                 warn(f"No run had finished with the earlier settings. See {folder / ABANDONED}.")
             if others := [each for each in joined.study.code_versions() if each != self._code]:
@@ -150,7 +183,9 @@ class Sweep:
             return 0
         plan, prepared = self._prepare(plan, [], probe=True)
         record = plan.runs[0].record
-        wanted = f"{wanted_name(record, self._app, plan.replicate)}-{digest(record.settings)}"
+        wanted = (
+            f"{wanted_name(record, self._app.run_name, plan.replicate)}-{digest(record.settings)}"
+        )
         default = self._home / f"runs/{folder_name(wanted, record.settings, set())}"
         run = Run(Path(self._hydra_folder("run") or default).expanduser())
         stored = run.record()
@@ -160,13 +195,17 @@ class Sweep:
             )
         if self._cluster:
             self._cluster.require(run.folder)
-        changes = differences([Placed({}, stored)], [Placed({}, record)], {}) if stored else []
+        changes = differences([Placed({}, stored)], [Placed({}, record)], {}) if stored else {}
         if changes and run.started():
-            raise UserError(f"{run.folder} holds a run with other settings: {'; '.join(changes)}.")
+            advice = self._to_continue([stored] if stored else [], list(changes))
+            raise UserError(
+                f"{run.folder} holds a run with other settings: {told(changes)}.{advice}"
+            )
         if stored is None or not run.started():
             run.register(record)
         elif stored.code != record.code:
             warn(f"The code has changed since {run.folder} began. Delete it to train anew.")
+        self._reopen_damaged([run], plan)
         print(f"{run.folder}: {tally([run.status()])}.", flush=True)
         self._execute(plan, prepared, [run], [record], None)
         whole = self._supplement([run])
@@ -187,11 +226,24 @@ class Sweep:
     def _supplement(self, runs: Sequence[Run]) -> bool:
         return self._app.supplement(runs, None if self._cluster else _ask)
 
-    def _join(self, plan: Plan, folder: Path, notes: Sequence[str]) -> Joined:
+    def _join(self, plan: Plan, folder: Path, prepared: Prepared) -> Joined:
         hydra = [line for line in self._master.hydra.overrides.hydra if "hydra.mode=" not in line]
         arguments = [*hydra, *self._axes.arguments]
-        manifest = manifest_for(plan, self._settings.study, self._app, folder, arguments, notes)
-        return join(Study(folder, manifest), [run.record for run in plan.runs], self._app)
+        manifest = manifest_for(plan, self._settings.study, self._app, folder, arguments, prepared)
+        study, records = Study(folder, manifest), [run.record for run in plan.runs]
+        try:
+            return join(study, records, self._app.run_name, self._app.follows)
+        except OtherSettings as error:
+            earlier = list(filter(None, map(Run.record, study.runs())))
+            raise UserError(f"{error}{self._to_continue(earlier, error.keys)}") from None
+
+    def _to_continue(self, earlier: list[Record], keys: list[str]) -> str:
+        lines = stored_overrides(earlier, self._app, keys)
+        return (
+            f"\nTo continue with the stored settings, add:\n  {command_line(lines)}"
+            if lines
+            else ""
+        )
 
     def _prepare(self, plan: Plan, earlier: list[Record], *, probe: bool) -> tuple[Plan, Prepared]:
         def ask(call: Callable[[], Any]) -> Any:
@@ -206,6 +258,7 @@ class Sweep:
             if prepared.gpus is None and self._pool and self._pool.settings.gpus:
                 description = replace(description, needs=replace(description.needs, gpu=True))
             record = described(run.record, description, self._settings.study.ignore)
+            record = replace(record, overrides=(*record.overrides, *description.overrides))
             runs.append(replace(run, description=description, record=record))
         for warning in prepared.warnings:
             warn(warning)
@@ -225,15 +278,29 @@ class Sweep:
         records: list[Record],
         study: Study | None,
     ) -> None:
-        order = [index for index in self._order(records) if runs[index].status() != "done"]
-        if not order:
-            return
+        left = [index for index in self._order(records) if runs[index].status() != "done"]
+        stages = sorted({plan.runs[index].description.stage for index in left})
+        for stage in stages:
+            order = [index for index in left if plan.runs[index].description.stage == stage]
+            self._launch(plan, prepared, runs, records, study, order, last=stage == stages[-1])
+
+    def _launch(
+        self,
+        plan: Plan,
+        prepared: Prepared,
+        runs: list[Run],
+        records: list[Record],
+        study: Study | None,
+        order: list[int],
+        *,
+        last: bool,
+    ) -> None:
         if self._pool:
             slots = self._pool.slots([run.description.needs for run in plan.runs], prepared.gpus)
             costs = [run.description.cost for run in plan.runs]
             blocks = [each.block or 1 for each in records]
             order = with_short_tail(order, blocks, costs, slots.at_once)
-            threads = f"{slots.threads} thread{'s' * (slots.threads > 1)}"
+            threads = count(slots.threads, "thread")
             print(f"Running {min(slots.at_once, len(order))} at a time, {threads} a process.")
 
         def changed() -> None:
@@ -251,7 +318,9 @@ class Sweep:
         if self._pool:
             run_in_pool(batch, self._pool, slots)
         elif self._cluster:
-            self._cluster.submit(batch, study=study is not None)
+            self._cluster.submit(batch, study=last and study is not None)
+            if not last:
+                self._cluster.follow(Path(batch.root), study=False)
         else:
             run_elsewhere(batch, self._context, self._master)
 

@@ -17,5 +17,5 @@ def main(argv: list[str]) -> int:
 
     from nmt_lab.app import Translation
 
-    print(status(study, Translation().progress))
+    print(status(study, Translation()))
     return 0

@@ -1,18 +1,17 @@
 """Each corpus of a sweep, prepared once before the runs, and what must be said about it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-import numpy as np
-
+from multirun_designs.console import count
 from multirun_designs.errors import UserError
 from multirun_designs.study.identity import digest
 from multirun_designs.study.run import Record
-from nmt_lab.config import RunConfig, TrainConfig
+from nmt_lab import budget
+from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus
-from nmt_lab.data.fairness import length_warning, pairs_kept, refuse_same_data
+from nmt_lab.data.fairness import length_warning, refuse_same_data
 from nmt_lab.data.prepare import prepare
-from nmt_lab.padding import bucket, cuts
 
 TEXT = "training text"
 SCORED = "validation and test text"
@@ -41,7 +40,7 @@ def prepare_all(configs: Sequence[RunConfig], earlier: Sequence[Record]) -> dict
                 f"Give it its own files, as data.pairs.{pair}.train=PATH."
             )
     for config in {(key(each), each.short_len): each for each in configs}.values():
-        _refuse_empty(config, opened[key(config)])
+        budget.short_pairs(config, opened[key(config)])
     return opened
 
 
@@ -52,13 +51,14 @@ def texts(corpus: Corpus) -> dict[str, str]:
 
 
 def notes(configs: Sequence[RunConfig], opened: Mapping[str, Corpus]) -> tuple[str, ...]:
-    synthetic = any(corpus.synthetic for corpus in opened.values())
-    said = [SYNTHETIC] * synthetic
-    if len({config.train.seq_len for config in configs}) > 1 and configs[0].train.steps is None:
+    said = [SYNTHETIC] if any(corpus.synthetic for corpus in opened.values()) else []
+    train = configs[0].train
+    by_epochs = train.epochs_of == "kept" and not (train.steps or train.flops)
+    if by_epochs and len({config.train.seq_len for config in configs}) > 1:
         said.append("The budget is epochs, so a shorter seq_len also means fewer updates.")
-    budgets = {(opened[key(config)], config.train) for config in configs}
-    if any(_under_an_epoch(corpus, train) for corpus, train in budgets):
-        said.append("train.steps is under one epoch, so train_acc includes pairs not trained on.")
+    if any(budget.passes(config, opened[key(config)]) < 1 for config in configs):
+        said.append("The budget is under one epoch, so train_acc includes pairs not trained on.")
+    said += dict.fromkeys(line for corpus in opened.values() for line in _overlap(corpus))
     return (*said, *_incomparable(configs, opened))
 
 
@@ -69,14 +69,6 @@ def warnings(configs: Sequence[RunConfig], opened: Mapping[str, Corpus]) -> tupl
         said += corpus.warnings
         said += [length_warning(corpus, min(lengths), max(lengths))] if len(lengths) > 1 else []
     return tuple(dict.fromkeys(filter(None, said)))
-
-
-def _under_an_epoch(corpus: Corpus, train: TrainConfig) -> bool:
-    if train.steps is None:
-        return False
-    lengths = corpus.train.lengths
-    widths = bucket(np.sort(lengths[lengths <= train.seq_len]) + 1)
-    return train.steps < len(cuts(widths, train.batch_tokens)) - 1
 
 
 def _incomparable(configs: Sequence[RunConfig], opened: Mapping[str, Corpus]) -> list[str]:
@@ -109,10 +101,15 @@ def _refuse_unequal_samples(configs: Sequence[RunConfig], earlier: Sequence[Reco
             )
 
 
-def _refuse_empty(config: RunConfig, corpus: Corpus) -> None:
-    if not pairs_kept(corpus, config.short_len):
-        name = "train.seq_len" if config.short_len == config.train.seq_len else "eval.short_len"
-        raise UserError(
-            f"{name}={config.short_len} leaves no training pair of {config.pair}: the shortest "
-            f"has {corpus.train.lengths.min()} tokens. Raise it, or levels.seq_len.low."
+def _overlap(corpus: Corpus) -> Iterator[str]:
+    if removed := corpus.removed.get("overlap"):
+        yield (
+            f"{corpus.pair}: {count(removed, 'training pair')} shared a sentence with the "
+            "validation or test set, and so no run trained on them."
         )
+    for split, name in (("valid", "validation"), ("test", "test")):
+        if shared := corpus.overlap.get(f"{split} in train"):
+            yield (
+                f"{corpus.pair}: runs trained on a sentence of {count(shared, f'{name} pair')}, "
+                "which flatters their scores."
+            )

@@ -7,42 +7,52 @@ from omegaconf import DictConfig
 
 from multirun_designs.errors import UserError
 from multirun_designs.launch.worker import current_slot
-from multirun_designs.study.run import Run
+from multirun_designs.study.run import Run, runs_in
 from multirun_designs.sweep.application import task_tree
 from multirun_designs.sweep.job import current_run
 from nmt_lab import resolvers
 from nmt_lab.config import RunConfig, TrainerConfig, parse
 from nmt_lab.data.prepare import prepare
 from nmt_lab.heads.responses import record_in_job
+from nmt_lab.identity import DATA, PRECISION
+from nmt_lab.study import sentences
 from nmt_lab.training.ranks import Interrupted, Ranks
 
-DATA = "data"
-PRECISION = "trainer.precision"
 ONE_NODE = "trainer.nodes above 1 needs hydra/launcher=slurm, which starts ranks on several nodes."
 
 resolvers.register()  # a worker resolves its own config
 
 
 def train_run(composed: DictConfig) -> dict[str, Any] | None:
-    """The app's task function: one rank of one run."""
+    """Hydra's task function. The design sweeper, which has parsed the config, calls `perform`."""
+    return perform(parse(task_tree(composed, resolve=True)))
+
+
+def perform(config: RunConfig) -> dict[str, Any] | None:
+    """One rank of one run."""
     import torch
 
     from nmt_lab.training.device import resolve
     from nmt_lab.training.run import train
 
-    config, run, slot = parse(task_tree(composed, resolve=True)), current_run(), current_slot()
+    run, slot = current_run(), current_slot()
     ranks = Ranks(slot.rank, slot.local_rank, slot.size, slot.rendezvous) if slot else Ranks()
     if ranks.size != config.trainer.devices * config.trainer.nodes:
         raise UserError(ONE_NODE)
     if slot and slot.threads:
         torch.set_num_threads(slot.threads)
+    corpus = prepare(config.data, config.pair)
+    siblings = [each.folder for each in runs_in(run.folder.parent) if run.study and each != run]
     if ranks.rank == 0:
-        digest = prepare(config.data, config.pair).digest
-        run.confirm({DATA: digest, PRECISION: resolve(config.trainer).precision})
+        run.confirm({DATA: corpus.digest, PRECISION: resolve(config.trainer).precision})
     try:
-        results = train(config, run.folder, study=_study_of(run), ranks=ranks)
+        results = train(
+            config, run.folder, corpus=corpus, study=_study_of(run), siblings=siblings, ranks=ranks
+        )
     except Interrupted as error:
         raise KeyboardInterrupt from error
+    if results:
+        sentences.record(run, corpus, config.eval.metrics, results)
     if results and config.eval.heads:
         record_in_job(run, resolve(config.trainer).accelerator, results)
     return results

@@ -32,6 +32,10 @@ class Averager:
         taken = range(end, 0, -every)[::-1] if every else [s for s in self._validations if s <= end]
         return list(taken[-self._config.average :])
 
+    def first_step(self) -> int | None:
+        """The first update whose weights are averaged, if any are."""
+        return min(self._ends_of, default=None)
+
     def add(self, model: nn.Module, step: int) -> None:
         """Call after each update."""
         for end in [end for end in self._sums if end < step]:

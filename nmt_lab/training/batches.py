@@ -1,9 +1,4 @@
-"""Which pairs make up each update, and their tensors.
-
-There is one list of batches for all ranks, a function of the seed and the epoch alone. Any
-update can so be found from its number, which is all that resuming needs, and ranks and
-accumulation only decide into how many pieces its rows are dealt.
-"""
+"""From sentence pairs to the tensors of a batch."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -13,7 +8,7 @@ import torch
 from torch import Tensor
 
 from nmt_lab.data.corpus import Sentences, Split
-from nmt_lab.padding import bucket, cuts, padded
+from nmt_lab.padding import padded
 from nmt_lab.symbols import BOS, EOS, PAD
 
 
@@ -22,9 +17,9 @@ class Batch:
     """One rank's piece of an update."""
 
     source: Tensor  # (B, S)
-    target: Tensor  # (B, T + 1): the start mark, the sentence, the end mark
+    target: Tensor  # (B, T + 1): BOS, the sentence, EOS
     target_tokens: int = 0
-    """Of the whole update, end marks included."""
+    """Of the whole update, EOS included."""
     seed: int = 0
     completes_update: bool = True
 
@@ -38,36 +33,6 @@ class Batch:
 
     def _tensors(self) -> tuple[Tensor, Tensor]:
         return self.source, self.target
-
-
-class BatchPlan:
-    def __init__(self, split: Split, *, seq_len: int, batch_tokens: int, seed: int) -> None:
-        lengths = split.lengths
-        self.pairs = np.flatnonzero(lengths <= seq_len)
-        self._seed = seed
-        self._batch_tokens = batch_tokens
-
-        # Within one length, pairs whose sides differ alike stand together: that saves padding.
-        lengths = lengths[self.pairs]
-        lead = split.target.lengths[self.pairs] - split.source.lengths[self.pairs]
-        self._keys = lengths * (2 * lengths.max(initial=0) + 2) + lead
-        self._widths = bucket(np.sort(lengths) + 1)
-        self._bounds = cuts(self._widths, batch_tokens)
-        self.steps_per_epoch = len(self._bounds) - 1
-        self._epoch = -1
-
-    def update(self, step: int) -> tuple[np.ndarray, tuple[int, int]]:
-        """The pairs of update number `step`, and the rows and width that its bucket can hold."""
-        epoch, position = divmod(step, self.steps_per_epoch)
-        if epoch != self._epoch:
-            random = np.random.default_rng((self._seed, epoch))
-            shuffled = random.permutation(len(self.pairs))
-            self._sorted = self.pairs[shuffled[np.argsort(self._keys[shuffled], kind="stable")]]
-            self._order = random.permutation(self.steps_per_epoch)
-            self._epoch = epoch
-        start, end = self._bounds[self._order[position] :][:2]
-        width = int(self._widths[end - 1])
-        return self._sorted[start:end], (max(1, self._batch_tokens // width), width)
 
 
 def make_batch(split: Split, pairs: np.ndarray, shape: tuple[int, int] | None = None) -> Batch:

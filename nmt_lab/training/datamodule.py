@@ -9,19 +9,22 @@ from concurrent.futures import ThreadPoolExecutor
 import torch
 from lightning.pytorch import LightningDataModule
 
+from nmt_lab.batch_plan import BatchPlan
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Split
-from nmt_lab.training.batches import Batch, BatchPlan, make_batch
+from nmt_lab.training.batches import Batch, make_batch
 from nmt_lab.training.ranks import Ranks
 
 
 class TranslationData(LightningDataModule):
-    def __init__(self, split: Split, config: RunConfig, *, seed: int, ranks: Ranks) -> None:
+    def __init__(
+        self, split: Split, config: RunConfig, *, steps: int, seed: int, ranks: Ranks
+    ) -> None:
         super().__init__()
         self.plan = BatchPlan(
             split, seq_len=config.train.seq_len, batch_tokens=config.train.batch_tokens, seed=seed
         )
-        self.steps = config.train.steps or config.train.epochs * self.plan.steps_per_epoch
+        self.steps = steps
         self.first_step = 0
         self._split, self._seed, self._ranks = split, seed, ranks
         self._accumulate = config.trainer.accumulate

@@ -5,7 +5,7 @@ take every n-th sentence and gather by number, so none is counted twice. All mus
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ from torch.nn.functional import cross_entropy
 from torchmetrics import MeanMetric
 from torchmetrics.classification import MulticlassAccuracy
 
-from multirun_designs.errors import UserError
+from nmt_lab.budget import short_pairs
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus, Split
 from nmt_lab.decoding.translate import translate
@@ -34,18 +34,13 @@ class Scores:
     values: dict[str, float]
     translations: list[str]
     signatures: dict[str, str]
+    statistics: dict[str, np.ndarray]
+    """A row a sentence, by the names that `RunFolder.write_statistics` describes."""
 
 
 def train_sample(corpus: Corpus, config: RunConfig) -> np.ndarray:
     """Short training pairs: the same ones in every run of a study."""
-    lengths = corpus.train.lengths
-    short = np.flatnonzero(lengths <= config.short_len)
-    if not len(short):
-        key = "train.seq_len" if config.short_len == config.train.seq_len else "eval.short_len"
-        raise UserError(
-            f"{key}={config.short_len} leaves no training pair of {config.pair}: the shortest has "
-            f"{lengths.min()} tokens. Raise it, or levels.seq_len.low."
-        )
+    short = short_pairs(config, corpus)
     size = min(len(short), config.eval.train_sample)
     return np.random.default_rng(config.data.seed).choice(short, size, replace=False)
 
@@ -53,53 +48,59 @@ def train_sample(corpus: Corpus, config: RunConfig) -> np.ndarray:
 class Evaluator:
     def __init__(self, corpus: Corpus, config: RunConfig, ranks: Ranks) -> None:
         self._corpus, self._config, self._ranks = corpus, config, ranks
-        self._language = config.target_language
         self._train_sample = train_sample(corpus, config)
 
     @cached_property
     def _valid_scorer(self) -> Scorer:
-        return Scorer(self._corpus.valid.references, self._language)
+        return self._scorer(self._corpus.valid)
 
     def validate(self, model: Transformer) -> Scores:
-        valid = self._corpus.valid
-        train_loss, train_acc = self._forced(model, self._corpus.train, self._train_sample)
-        valid_loss, valid_acc = self._forced(model, valid, np.arange(len(valid)))
-        scores = self._translated(model, valid, self._valid_scorer)
+        train, valid = self._corpus.train, self._corpus.valid
+        train_loss, train_acc, of_train = self._teacher_forced(model, train, self._train_sample)
+        loss, accuracy, of_valid = self._teacher_forced(model, valid, np.arange(len(valid)))
+        scores = self._translated(model, valid, self._valid_scorer, "")
         values = {"train_loss": train_loss, "train_acc": train_acc}
-        values |= {"valid_acc": valid_acc, "valid_loss": valid_loss} | scores.values
-        return Scores(values, scores.translations, scores.signatures)
-
-    def short_valid_accuracy(self, model: Transformer) -> float | None:
-        """On the validation pairs that are as short as the training sample, if there are any."""
-        short = np.flatnonzero(self._corpus.valid.lengths <= self._config.short_len)
-        return self._forced(model, self._corpus.valid, short)[1] if len(short) else None
+        values |= {"valid_acc": accuracy, "valid_loss": loss} | scores.values
+        short = of_valid * (valid.lengths <= self._config.short_len)[:, None]
+        statistics = {"train": of_train, "valid": of_valid, "short": short} | scores.statistics
+        return replace(scores, values=values, statistics=statistics)
 
     def test(self, model: Transformer) -> Scores | None:
         test = self._corpus.test
-        return (
-            None
-            if test is None
-            else self._translated(model, test, Scorer(test.references, self._language))
-        )
+        return None if test is None else self._translated(model, test, self._scorer(test), "test_")
 
-    def _forced(self, model: Transformer, split: Split, pairs: np.ndarray) -> tuple[float, float]:
-        """Unsmoothed loss and accuracy a token, given the reference so far."""
+    def _scorer(self, split: Split) -> Scorer:
+        language = self._config.target_language
+        return Scorer(split.references, language, more_references=split.more_references)
+
+    def _teacher_forced(
+        self, model: Transformer, split: Split, pairs: np.ndarray
+    ) -> tuple[float, float, np.ndarray]:
+        """Unsmoothed loss and accuracy a token, and each pair's loss, right tokens and tokens."""
         device, vocabulary = model.output_weight.device, len(model.output_weight)
         loss = MeanMetric(nan_strategy="disable").set_dtype(torch.float64).to(device)
         accuracy = MulticlassAccuracy(vocabulary, average="micro", validate_args=False).to(device)
-        mine = pairs[self._ranks.rank :: self._ranks.size]
-        lengths = split.lengths[mine] + 1
+        sums = torch.zeros(len(pairs), 3, dtype=torch.float64, device=device)
+        mine = np.arange(self._ranks.rank, len(pairs), self._ranks.size)
         with model.evaluating(), torch.compiler.set_stance("force_eager"):
-            for rows in by_length(lengths, BATCH_TOKENS[device.type]):
-                batch = make_batch(split, mine[rows]).to(device)
+            for rows in by_length(split.lengths[pairs[mine]] + 1, BATCH_TOKENS[device.type]):
+                batch = make_batch(split, pairs[mine[rows]]).to(device)
                 real = batch.target[:, 1:] != PAD
                 labels = batch.target[:, 1:][real]
                 logits = model.logits(model(batch.source, batch.target[:, :-1])[real])
-                loss.update(cross_entropy(logits, labels, reduction="none").double())
-                accuracy.update(logits.argmax(1), labels)
-        return loss.compute().item(), accuracy.compute().item()
+                losses = cross_entropy(logits, labels, reduction="none").double()
+                guesses = logits.argmax(1)
+                loss.update(losses)
+                accuracy.update(guesses, labels)
+                owners = torch.as_tensor(mine[rows], device=device)[real.nonzero()[:, 0]]
+                sums.index_add_(
+                    0, owners, torch.stack([losses, guesses == labels, torch.ones_like(losses)], 1)
+                )
+        if self._ranks.size > 1:
+            distributed.all_reduce(sums)
+        return loss.compute().item(), accuracy.compute().item(), sums.cpu().numpy()
 
-    def _translated(self, model: Transformer, split: Split, scorer: Scorer) -> Scores:
+    def _translated(self, model: Transformer, split: Split, scorer: Scorer, prefix: str) -> Scores:
         size = self._ranks.size
         mine = [split.source[i] for i in range(self._ranks.rank, len(split), size)]
         with torch.compiler.set_stance("force_eager"):
@@ -108,7 +109,10 @@ class Evaluator:
         if size > 1:
             distributed.all_gather_object(shares, shares[0])
         translations = [shares[i % size][i // size] for i in range(len(split))]
-        return Scores(scorer.score(translations), translations, scorer.signatures())
+        rows = scorer.statistics(translations)
+        values = {prefix + name: scorer.from_totals(name, rows[name].sum(0)) for name in rows}
+        statistics = {prefix + name: each for name, each in rows.items()}
+        return Scores(values, translations, scorer.signatures(), statistics)
 
 
 def perplexity(loss: float) -> float:

@@ -7,17 +7,21 @@ cut at any checkpoint and go on as if it had not been.
 import logging
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from torch import Tensor, distributed
 
+from nmt_lab.checkpoints import Checkpoints
+from nmt_lab.config import RunConfig
+from nmt_lab.runs import BRANCH, RunFolder
 from nmt_lab.training.averaging import Averager, Sums
 from nmt_lab.training.batches import Batch
 from nmt_lab.training.evaluation import Evaluator, Scores
-from nmt_lab.training.folder import RunFolder
 from nmt_lab.training.module import TranslationModule
 from nmt_lab.training.ranks import Interrupted, RunFailed
 from nmt_lab.training.signals import StopRequest
@@ -44,6 +48,19 @@ class History:
     sums: Sums = field(default_factory=dict)
 
 
+def validations(config: RunConfig, steps: int) -> list[int]:
+    """An extended run validates where the shorter one did, and then goes on at that pace."""
+    times = config.eval.times * config.train.extend
+    return sorted({-(-steps * n // times) for n in range(1, times + 1)})
+
+
+def last_shared_step(config: RunConfig, steps: int) -> int:
+    """The last update that a longer run would make at the same rate."""
+    if config.optim.schedule != "linear":
+        return steps
+    return int(steps - max(1.0, config.optim.decay_share * steps))
+
+
 class Monitor(Callback):
     def __init__(
         self,
@@ -51,22 +68,28 @@ class Monitor(Callback):
         *,
         steps_per_epoch: int,
         evaluator: Evaluator,
-        folder: RunFolder,
+        files: RunFolder,
+        checkpoints: Checkpoints,
         tracker: Tracker,
         stop: StopRequest,
         checkpoint: dict[str, Any] | None,
     ) -> None:
-        self._module, self._evaluator, self._folder = module, evaluator, folder
+        self._module, self._evaluator = module, evaluator
+        self._files, self._checkpoints = files, checkpoints
         self._tracker, self._stop, self._checkpoint = tracker, stop, checkpoint
         self._steps_per_epoch = steps_per_epoch
-        times = module.config.eval.times
-        self._validations = {math.ceil(module.steps * n / times) for n in range(1, times + 1)}
+        self._validations = validations(module.config, module.steps)
+        self._branch = (
+            last_shared_step(module.config, module.steps)
+            if module.config.trainer.keep_branch
+            else None
+        )
         self.history = History(**checkpoint["history"]) if checkpoint else History()
         self.scores: Scores | None = None
         """Of the latest validation. At the end, that is of the final weights."""
         self.averaged: list[int] = []
         """The updates of whose weights the final ones are the mean, if of several."""
-        self._averager = Averager(module.config.train, sorted(self._validations), self.history.sums)
+        self._averager = Averager(module.config.train, self._validations, self.history.sums)
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         if self._checkpoint:
@@ -91,18 +114,21 @@ class Monitor(Callback):
         due = waited >= self._module.config.trainer.checkpoint_seconds
         stop, save = self._on_any_rank(self._stop.requested, due)
 
-        if step % CHECK_EVERY == 0 or step in self._validations or stop or save:
+        if step % CHECK_EVERY == 0 or step in (*self._validations, self._branch) or stop or save:
             self._collect_loss(trainer)
-            self._folder.write_progress(step, steps)
+            if trainer.is_global_zero:
+                self._files.write_progress(step, steps)
         self._averager.add(self._module.model, step)
         if step in self._validations:
-            self._validate()
-            if step == steps or self._out_of_patience():
-                self._average()
-                trainer.should_stop = True
-                return
-        if stop or save:
-            self._save(trainer)
+            self._validate(trainer)
+        if step == self._branch:
+            self._save(trainer, partial(self._checkpoints.save, BRANCH))
+        if step in self._validations and (step == steps or self._out_of_patience()):
+            self._average()
+            trainer.should_stop = True
+        elif stop or save:
+            self._save(trainer, self._checkpoints.add)
+            self._saved_at = self._clock
             if stop:
                 trainer.strategy.barrier()
                 raise Interrupted(f"stopped at update {step} of {steps}, with a checkpoint")
@@ -129,7 +155,7 @@ class Monitor(Callback):
     def _diverged(self) -> RunFailed:
         return RunFailed(f"the loss is NaN by update {self._module.step}; try a lower optim.lr")
 
-    def _validate(self) -> None:
+    def _validate(self, trainer: Trainer) -> None:
         history, step = self.history, self._module.step
         row = {
             "step": step,
@@ -140,7 +166,8 @@ class Monitor(Callback):
         row = self._scored(row, f"update {step}/{self._module.steps}")
         history.loss_sum, history.tokens = 0.0, 0
         history.curves.append(row)
-        self._folder.write_curves(history.curves)
+        if trainer.is_global_zero:
+            self._files.write_curves(history.curves)
         self._tracker.log(row)
         history.scoring_seconds += self._lap()
 
@@ -190,17 +217,18 @@ class Monitor(Callback):
             self._scored(self.history.curves[-1], label)
             self.history.scoring_seconds += self._lap()
 
-    def _save(self, trainer: Trainer) -> None:
-        self._folder.add_checkpoint(
-            {
-                "step": self._module.step,
-                "weights": self._module.model.state_dict(),
-                "optimizer": trainer.optimizers[0].state_dict(),
-                "scaler": trainer.precision_plugin.state_dict(),
-                "history": vars(self.history),
-            }
-        )
-        self._clock = self._saved_at = time.perf_counter()
+    def _save(self, trainer: Trainer, write: Callable[[dict[str, Any]], None]) -> None:
+        if trainer.is_global_zero:
+            write(
+                {
+                    "step": self._module.step,
+                    "weights": self._module.model.state_dict(),
+                    "optimizer": trainer.optimizers[0].state_dict(),
+                    "scaler": trainer.precision_plugin.state_dict(),
+                    "history": vars(self.history),
+                }
+            )
+        self._clock = time.perf_counter()
 
 
 def weights_on_cpu(model: torch.nn.Module) -> dict[str, Tensor]:

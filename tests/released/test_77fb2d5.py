@@ -15,10 +15,13 @@ from torch.nn.functional import cross_entropy
 from multirun_designs.errors import UserError
 from multirun_designs.stored import read_json
 from multirun_designs.study.study import Study
+from multirun_designs.sweep.defaults import under_its_defaults
 from nmt_lab import checkpoints
+from nmt_lab.app import Translation
 from nmt_lab.cli.main import main
-from nmt_lab.config import OptimConfig, result_settings
+from nmt_lab.config import OptimConfig
 from nmt_lab.data.tokenizer import Tokenizer
+from nmt_lab.identity import score_identity
 from nmt_lab.model.config import ModelConfig
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.runs import RunFolder
@@ -63,19 +66,20 @@ def test_a_runs_files_give_its_loss_again():
 def test_settings_added_since_leave_a_runs_identity_alone():
     identity = checkpoints.load(DONE / "last.pt")["identity"]
     settled = {key: identity[key] for key in ("data", "trainer.precision")}
-    assert result_settings(RunFolder(DONE).config()) | settled == identity
+    assert score_identity(RunFolder(DONE).config()) | settled == identity
 
 
 @pytest.mark.parametrize("factor", ["model.positions=sinusoidal,learned", "train.average=1,2"])
 def test_it_grows_along_a_setting_added_since(factor, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    words = Study.open(shutil.copytree(STUDY, tmp_path / "format1")).spec.arguments
+    study = Study.open(shutil.copytree(STUDY, tmp_path / "format1"))
+    words = under_its_defaults(study, Translation()).spec.arguments
     assert main(["-m", *words, "optim.momentum=0.95", factor, "dry_run=true"]) == 0
     assert "6 runs: 2 done, 4 left." in capsys.readouterr().out
 
 
 def test_a_checkpoint_restores_training():
-    checkpoint = checkpoints.Checkpoints(STOPPED).latest()
+    checkpoint = checkpoints.load(next(STOPPED.glob("checkpoints/*.pt")))
     model, *_ = opened(STOPPED, checkpoint["weights"])
     optimizer = Optimizer(model, OptimConfig(**read_json(STOPPED / "config.json")["optim"]))
     optimizer.load_state_dict(checkpoint["optimizer"])

@@ -17,8 +17,9 @@ from pathlib import Path
 import pytest
 
 import multirun_designs as md
-from nmt_lab import Translator
+from nmt_lab import Translator, checkpoints
 from nmt_lab.cli.main import main
+from nmt_lab.identity import random_seed
 
 STORED = Path(__file__).parent / "7a82a95"
 EXPECTED = json.loads((STORED / "expected.json").read_bytes())
@@ -68,7 +69,8 @@ def test_the_command_that_status_prints_finishes_a_study(study, tolerance, copy,
     expected = {Path(k).name: run for k, run in EXPECTED["runs"].items() if k.startswith(study)}
     assert rows.keys() == expected.keys()
     for name, run in expected.items():
-        assert seed_of(copy / study / "runs" / name) == run["seed"]
+        identity = checkpoints.load(copy / study / "runs" / name / "last.pt")["identity"]
+        assert random_seed(identity) == run["seed"]
         for column in ("steps", "train_pairs", "params"):
             assert int(rows[name][column]) == run[column]
         assert float(rows[name]["valid_loss"]) == pytest.approx(run["valid_loss"], rel=tolerance)
@@ -76,8 +78,11 @@ def test_the_command_that_status_prints_finishes_a_study(study, tolerance, copy,
         assert (copy / old.relative_to(STORED)).read_bytes() == old.read_bytes()
 
 
-def seed_of(folder):
-    from nmt_lab import checkpoints
-    from nmt_lab.training.run import run_seed
-
-    return run_seed(checkpoints.load(folder / "last.pt")["identity"])
+@pytest.mark.parametrize("study", ["laptop", "paper"])
+def test_the_old_command_adds_no_run_under_new_defaults(study, copy, capsys):
+    words = ["-m", *md.load(study)[1].arguments, "dry_run=true"]
+    assert main(words) == 2
+    advice = shlex.split(capsys.readouterr().err.splitlines()[-1])
+    assert "train.epochs_of=kept" in advice
+    assert main([*words, *advice]) == 0
+    assert {"laptop": "4 runs: 2 done", "paper": "2 runs: 1 done"}[study] in capsys.readouterr().out

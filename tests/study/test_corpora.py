@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from multirun_designs.sweep.sweeper import Sweep
+from nmt_lab.batch_plan import BatchPlan
 from nmt_lab.cli.main import main
 from nmt_lab.compose import compose
 from nmt_lab.study import corpora
-from nmt_lab.training.batches import BatchPlan
 
 
 def notes(*variants):

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from nmt_lab.batch_plan import BatchPlan
 from nmt_lab.data.corpus import Sentences, Split
 from nmt_lab.padding import bucket
 from nmt_lab.symbols import BOS, EOS, PAD
-from nmt_lab.training.batches import BatchPlan, make_batch
+from nmt_lab.training.batches import make_batch
 from nmt_lab.training.datamodule import TranslationData
 from nmt_lab.training.ranks import Ranks
 
@@ -58,7 +59,7 @@ def test_tensors_hold_the_sentences_between_their_marks(split):
 def test_ranks_share_out_one_global_batch(split, configure, fixed_shapes):
     def stream(ranks, accumulate):
         config = configure("train.batch_tokens=100", f"trainer.accumulate={accumulate}")
-        data = TranslationData(split, config, seed=1, ranks=ranks)
+        data = TranslationData(split, config, steps=config.train.steps, seed=1, ranks=ranks)
         return list(data.batches(fixed_shapes=fixed_shapes))
 
     def labels(batches):
