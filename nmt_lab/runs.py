@@ -94,6 +94,9 @@ class RunFolder:
         with np.load(self.statistics_file) as arrays:
             return dict(arrays)
 
+    def versions(self) -> dict[str, Any]:
+        return self._read("versions.json", {})
+
     def samples(self) -> list[dict[str, str]]:
         return self._read("samples.json", [])
 

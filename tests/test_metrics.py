@@ -5,11 +5,20 @@ from sacrebleu.metrics import BLEU, CHRF, TER
 from nmt_lab.metrics import Scorer, resampling
 
 TEXTS = {
-    "tr": (["Kedi bahçede uyuyor, köpek değil.", "Yarın gel."], ["Kedi bahçede uyuyor, kuş değil.", "Gel."]),
+    "tr": (
+        ["Kedi bahçede uyuyor, köpek değil.", "Yarın gel."],
+        ["Kedi bahçede uyuyor, kuş değil.", "Gel."],
+    ),
     "zh": (["猫在花园里睡觉。", "明天来。"], ["猫在花园里玩。", "明天来。"]),
-    "ja": (["猫は庭で寝ています。", "明日来てください。"], ["猫は庭で遊んでいます。", "明日来てください。"]),
-    "ko": (["고양이가 정원에서 자고 있습니다.", "내일 오세요."], ["고양이가 정원에서 놀고 있습니다.", "내일 오세요."]),
-}  # fmt: skip
+    "ja": (
+        ["猫は庭で寝ています。", "明日来てください。"],
+        ["猫は庭で遊んでいます。", "明日来てください。"],
+    ),
+    "ko": (
+        ["고양이가 정원에서 자고 있습니다.", "내일 오세요."],
+        ["고양이가 정원에서 놀고 있습니다.", "내일 오세요."],
+    ),
+}
 
 
 @pytest.mark.parametrize("language", TEXTS)

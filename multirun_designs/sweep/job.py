@@ -14,7 +14,7 @@ from hydra.types import TaskFunction
 from omegaconf import DictConfig, flag_override
 
 from multirun_designs.errors import UserError
-from multirun_designs.launch.worker import current_slot
+from multirun_designs.launch.ranks import current_ranks
 from multirun_designs.launch.workers import Workers, cause_of
 from multirun_designs.overrides import flatten
 from multirun_designs.spec import Level
@@ -39,13 +39,13 @@ class Job:
     primary: str | None
 
     def __call__(self, config: DictConfig) -> Any:
-        run, slot = current_run(), current_slot()
+        run, ranks = current_run(), current_ranks()
         with flag_override(config, ["struct", "readonly"], False):
             text = str(task_values(config, resolve=False))
             for node in NODES:
                 if f"${{{node}" not in text:  # the app never asked for it
                     config.pop(node, None)
-        if slot and slot.rank > 0:
+        if ranks and ranks.rank > 0:
             return self._recording_failure(run, partial(self._follow, config))
         with lock.holding(run.folder, wait=True):
             run.reopen()
@@ -64,7 +64,7 @@ class Job:
         found = {key: description.settings.get(key) for key in known}
         run.confirm({key: found[key] for key in found if FROM_ENVIRONMENT not in str(found[key])})
         perform = partial(self.app.perform, self.function, config, description)
-        if current_slot() is None and description.needs.ranks > 1:
+        if current_ranks() is None and description.needs.ranks > 1:
             call = partial(_as_rank, perform, HydraConfig.instance().cfg)
             returned = Workers(call, ranks=description.needs.ranks, threads=1).result()
         else:

@@ -6,7 +6,7 @@ from typing import Any
 from omegaconf import DictConfig
 
 from multirun_designs.errors import UserError
-from multirun_designs.launch.worker import current_slot
+from multirun_designs.launch.ranks import Ranks, current_ranks
 from multirun_designs.study.run import Run, runs_in
 from multirun_designs.sweep.application import task_tree
 from multirun_designs.sweep.job import current_run
@@ -16,7 +16,7 @@ from nmt_lab.data.prepare import prepare
 from nmt_lab.heads.responses import record_in_job
 from nmt_lab.identity import DATA, PRECISION
 from nmt_lab.study import sentences
-from nmt_lab.training.ranks import Interrupted, Ranks
+from nmt_lab.training.ranks import Interrupted
 
 ONE_NODE = "trainer.nodes above 1 needs hydra/launcher=slurm, which starts ranks on several nodes."
 
@@ -35,12 +35,11 @@ def perform(config: RunConfig) -> dict[str, Any] | None:
     from nmt_lab.training.device import resolve
     from nmt_lab.training.run import train
 
-    run, slot = current_run(), current_slot()
-    ranks = Ranks(slot.rank, slot.local_rank, slot.size, slot.rendezvous) if slot else Ranks()
+    run, ranks = current_run(), current_ranks() or Ranks()
     if ranks.size != config.trainer.devices * config.trainer.nodes:
         raise UserError(ONE_NODE)
-    if slot and slot.threads:
-        torch.set_num_threads(slot.threads)
+    if ranks.threads:
+        torch.set_num_threads(ranks.threads)
     corpus = prepare(config.data, config.pair)
     siblings = [each.folder for each in runs_in(run.folder.parent) if run.study and each != run]
     if ranks.rank == 0:

@@ -9,11 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 import torch
 from lightning.pytorch import LightningDataModule
 
+from multirun_designs.launch.ranks import Ranks
 from nmt_lab.batch_plan import BatchPlan
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Split
 from nmt_lab.training.batches import Batch, make_batch
-from nmt_lab.training.ranks import Ranks
 
 
 class TranslationData(LightningDataModule):

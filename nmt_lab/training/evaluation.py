@@ -15,6 +15,7 @@ from torch.nn.functional import cross_entropy
 from torchmetrics import MeanMetric
 from torchmetrics.classification import MulticlassAccuracy
 
+from multirun_designs.launch.ranks import Ranks
 from nmt_lab.budget import short_pairs
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus, Split
@@ -24,7 +25,6 @@ from nmt_lab.model.transformer import Transformer
 from nmt_lab.padding import by_length
 from nmt_lab.symbols import PAD
 from nmt_lab.training.batches import make_batch
-from nmt_lab.training.ranks import Ranks
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
 

@@ -12,6 +12,7 @@ import torch
 from lightning.pytorch import Callback
 
 from multirun_designs.errors import UserError
+from multirun_designs.launch.ranks import Ranks
 from nmt_lab import budget
 from nmt_lab.checkpoints import Checkpoints
 from nmt_lab.config import RunConfig
@@ -29,7 +30,7 @@ from nmt_lab.training.device import resolve, set_up
 from nmt_lab.training.evaluation import Evaluator, Scores, perplexity
 from nmt_lab.training.module import TranslationModule
 from nmt_lab.training.monitor import History, Monitor, last_shared_step, validations, weights_on_cpu
-from nmt_lab.training.ranks import Interrupted, Ranks
+from nmt_lab.training.ranks import Interrupted
 from nmt_lab.training.signals import StopRequest
 from nmt_lab.training.tracking import Tracker, mark_failed
 from nmt_lab.training.trainer import build_trainer, process_group

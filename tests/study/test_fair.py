@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from nmt_lab.model.size import parameters
 from sacrebleu.metrics import TER
 
 from multirun_designs import UserError
@@ -17,6 +16,7 @@ from nmt_lab.batch_plan import BatchPlan
 from nmt_lab.cli.main import main
 from nmt_lab.compose import compose
 from nmt_lab.data.prepare import prepare
+from nmt_lab.model.size import parameters
 from nmt_lab.runs import RunFolder
 from nmt_lab.training import run as training
 

@@ -9,6 +9,7 @@ from multirun_designs.errors import UserError
 from multirun_designs.spec import Response
 from multirun_designs.study.run import Added, Record, Result, Run
 from multirun_designs.study.study import Study
+from multirun_designs.sweep.application import App
 from multirun_designs.sweep.status import status
 
 
@@ -111,7 +112,9 @@ def test_a_mistyped_key_in_the_study_node_is_refused(sweep, word):
 def test_an_interrupted_study_says_what_is_left_and_how_to_finish(sweep):
     Path("trouble").touch()
     assert sweep("a=0,1 trouble=interrupt design.seed=5").status == 130
-    lines = status(Study.open("s"), lambda run: 0.5).splitlines()
+    halfway = App()
+    halfway.progress = lambda run: 0.5
+    lines = status(Study.open("s"), halfway).splitlines()
     assert lines[:2] == ["a0-seed1  done  y 10", "a1-seed1  left  stopped at 50%"]
     assert "s: 2 runs: 1 done, 1 left." in lines
     assert lines[-1].endswith("-m study.dir=s a=0,1 trouble=interrupt design.seed=5")
@@ -190,7 +193,7 @@ def test_jobs_on_unlike_machines_cannot_settle_a_setting_differently(tmp_path):
     for run in (first, second):
         run.register(Record(labels={}, settings={"bits": "auto", "n": 1}, unsettled=("bits",)))
     first.confirm({"bits": 16, "n": 1})
-    with pytest.raises(UserError, match="bits is 32 here, but 16 in the study"):
+    with pytest.raises(UserError, match="bits: 16 there, 32 now"):
         second.confirm({"bits": 32, "n": 1})
     with pytest.raises(UserError, match="n is 2 here, but 1 in the study"):
         second.confirm({"bits": 16, "n": 2})

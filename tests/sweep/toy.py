@@ -12,8 +12,8 @@ from pathlib import Path
 import hydra
 from hydra.core.hydra_config import HydraConfig
 
+from multirun_designs.launch.ranks import current_ranks
 from multirun_designs.launch.slots import Needs
-from multirun_designs.launch.worker import current_slot
 from multirun_designs.sweep.application import App
 
 
@@ -35,13 +35,13 @@ class Sized(Toy):
 
 
 def task(cfg):
-    folder, slot = Path(HydraConfig.get().runtime.output_dir), current_slot()
-    rank = slot.rank if slot else 0
+    folder, ranks = Path(HydraConfig.get().runtime.output_dir), current_ranks()
+    rank = ranks.rank if ranks else 0
     with Path("calls").open("a") as calls:
         calls.write(f"{folder.name}\n")
     print(f"rank {rank} of {folder.name}")
     if cfg.ranks > 1:
-        (folder / f"rank{rank}").write_text(str(slot.rendezvous))
+        (folder / f"rank{rank}").write_text(str(ranks.rendezvous))
         while len(list(folder.glob("rank*"))) < cfg.ranks:
             time.sleep(0.01)
     if cfg.a == 1 and Path("trouble").exists():

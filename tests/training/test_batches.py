@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from multirun_designs.launch.ranks import Ranks
 from nmt_lab.batch_plan import BatchPlan
 from nmt_lab.data.corpus import Sentences, Split
 from nmt_lab.padding import bucket
 from nmt_lab.symbols import BOS, EOS, PAD
 from nmt_lab.training.batches import make_batch
 from nmt_lab.training.datamodule import TranslationData
-from nmt_lab.training.ranks import Ranks
 
 
 @pytest.fixture(scope="module")

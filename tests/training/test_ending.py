@@ -8,13 +8,14 @@ import torch
 from torch.testing import assert_close
 
 from multirun_designs.errors import UserError
+from multirun_designs.launch.ranks import Ranks
 from multirun_designs.stored import read_json
 from nmt_lab import checkpoints
 from nmt_lab.data.prepare import prepare
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.training.evaluation import Evaluator
 from nmt_lab.training.monitor import weights_on_cpu
-from nmt_lab.training.ranks import Interrupted, Ranks
+from nmt_lab.training.ranks import Interrupted
 from nmt_lab.training.run import train
 
 SMALL = ("data.valid_size=8", "data.test_size=8", "eval.train_sample=8")
