@@ -98,16 +98,14 @@ def test_a_damaged_run_is_named_and_mended_wherever_the_study_is(sweep, capsys):
 def test_chinese_is_scored_as_sacrebleu_scores_it_also_in_a_stored_run(sweep):
     words = dict(zip(["cat", "dog", "fish", "bird", "cow"], "猫狗鱼鸟牛", strict=True))
     lines = {
-        f"{a} {b} {c} {d}\t{words[a]}{words[b]}{words[c]}{words[d]}\n"
+        f"{a} {b} {c} {d}\t{words[a]}{words[b]}{words[c]}{words[d]}在这里睡觉\n"
         for a in words
         for b in words
         for c in words
         for d in words
     }
     Path("zh.tsv").write_text("".join(sorted(lines)), encoding="utf-8")
-    line = (
-        "data=files data.train=zh.tsv pair=en-zh train.steps=40 data.vocab_size=280 data.size=null"
-    )
+    line = "data=files data.train=zh.tsv pair=en-zh train.steps=40 data.vocab_size=280 decoding.max_extra=20"
     (row,), _ = sweep(line)
     path = Path("s/runs", row["run"], "metrics.json")
     assert (
