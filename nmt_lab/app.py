@@ -33,6 +33,7 @@ from nmt_lab.runs import RunFolder
 from nmt_lab.settings import added_defaults, stated
 from nmt_lab.study import corpora, equal, sentences, task
 from nmt_lab.study.caveats import caveats, refuse_idle_epochs
+from nmt_lab.study.changed_defaults import CHANGED_DEFAULTS
 from nmt_lab.study.cost import cost
 
 FACTORS = {
@@ -55,7 +56,6 @@ COLUMNS = (
     *(sentences.TEST + name for name in ALWAYS),
 )
 """The responses of every run."""
-CHANGED_DEFAULTS = ("train.epochs_of", "train.seeding")
 RESULT_CODE = (
     "batch_plan.py",
     "budget.py",

@@ -1,0 +1,10 @@
+"""The keys whose default in `conf/` has changed since a release.
+
+A study stored before goes on under its own values of these, which `status` and the report add to
+the commands that they print.
+"""
+
+CHANGED_DEFAULTS = (
+    "train.epochs_of",
+    "train.seeding",
+)
