@@ -15,9 +15,7 @@ from typing import Any
 import cloudpickle
 import psutil
 
-from multirun_designs.launch.ranks import Ranks, current_ranks, set_current
-
-current_slot = current_ranks
+from multirun_designs.launch.ranks import Ranks, set_current
 
 
 def work(

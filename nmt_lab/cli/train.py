@@ -15,6 +15,7 @@ from yaml import YAMLError
 from multirun_designs.errors import UserError
 from multirun_designs.launch.system import environment
 from multirun_designs.overrides import flatten
+from multirun_designs.python314 import allow_hydra
 from nmt_lab.app import FACTORS
 from nmt_lab.cli.overrides import as_typed
 from nmt_lab.compose import CONF
@@ -24,6 +25,7 @@ from nmt_lab.study.task import train_run
 def main(argv: list[str]) -> int:
     overrides = [word for word in argv if re.match(r"~|[^-=][^=]*=", word)]
     flags = [word for word in argv if word not in overrides]
+    allow_hydra()
     app = hydra.main(str(CONF), "config", version_base="1.3")(train_run)
     typed, sys.argv = sys.argv, [sys.argv[0], *map(as_typed, overrides), *flags]
     try:

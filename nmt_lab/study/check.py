@@ -5,11 +5,8 @@ The trials get the devices, threads and ranks that the launcher would give a run
 
 import math
 import shutil
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
-from typing import Any
 
 import psutil
 
@@ -17,9 +14,11 @@ from multirun_designs.console import count, duration, text_table, warn
 from multirun_designs.errors import UserError
 from multirun_designs.launch.workers import Workers, cause_of
 from multirun_designs.sweep.forecast import Forecast
+from nmt_lab import budget
 from nmt_lab.config import RunConfig, factor_values
 from nmt_lab.data.prepare import prepare
-from nmt_lab.study.cost import weights
+from nmt_lab.model.size import parameters
+from nmt_lab.study.cost import tokens, weights
 from nmt_lab.study.projection import Cost, Measured, Size, elapsed, peak_bytes, project
 
 
@@ -31,8 +30,9 @@ class Trial:
 
 
 def check(study: Forecast) -> None:
-    configs: list[RunConfig] = [run.parsed for run in study.runs]
-    sizes = _in_worker("sizes", configs)
+    parsed: list[RunConfig] = [run.parsed for run in study.runs]
+    configs = [budget.sized(config, prepare(config.data, config.pair)) for config in parsed]
+    sizes = list(map(_size, configs))
     costs, trials, device_seconds = [], [], 0.0
     for trainer in dict.fromkeys(config.trainer for config in configs):
         alike = [pair for pair in zip(configs, sizes, strict=True) if pair[0].trainer == trainer]
@@ -55,23 +55,29 @@ def _weights(config: RunConfig) -> int:
     return weights(config, prepare(config.data, config.pair))
 
 
-def _call(name: str, argument: Any) -> Any:
-    function: Callable[[Any], Any] = getattr(import_module("nmt_lab.study.trial"), name)
-    return function(argument)
+def _size(config: RunConfig) -> Size:
+    corpus = prepare(config.data, config.pair)
+    return Size(
+        params=parameters(config.model, corpus.source_tokenizer.size, corpus.target_tokenizer.size),
+        steps=budget.steps(config, corpus),
+        tokens=tokens(corpus, config.train.seq_len) * budget.passes(config, corpus),
+        sentences=len(corpus.valid) * config.eval.times + len(corpus.test or ()),
+        keeps_branch=config.trainer.keep_branch,
+    )
 
 
-def _in_worker(name: str, argument: Any, **options: Any) -> Any:
-    """By name, since importing the trials here would import torch a second time."""
-    return Workers(partial(_call, name, argument), **options).result()
+def _try_out(config: RunConfig) -> Measured:
+    from nmt_lab.study.trial import try_out  # in the worker, which has imported torch already
+
+    return try_out(config)
 
 
 def _trial(config: RunConfig, size: Size, study: Forecast) -> Trial:
     label = " ".join(f"{name}={value}" for name, value in factor_values(config).items())
     print(f"Trying {label}", flush=True)
     try:
-        measured = _in_worker(
-            "try_out", config, ranks=config.trainer.devices, threads=study.threads
-        )
+        call = partial(_try_out, config)
+        measured = Workers(call, ranks=config.trainer.devices, threads=study.threads).result()
     except Exception as error:
         cause = cause_of(error).removeprefix("RunFailed: ")
         if "memory" in cause.lower():

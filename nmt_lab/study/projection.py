@@ -23,6 +23,8 @@ class Size:
     """Trained on, over the whole run."""
     sentences: int
     """Translated, over all validations and the test."""
+    keeps_branch: bool = False
+    """Whether it keeps the checkpoint from which a longer run goes on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +65,7 @@ def project(size: Size, place: float, small: Measured, large: Measured) -> Cost:
     return Cost(
         training_seconds=between("start_seconds") + size.tokens * between("token_seconds"),
         scoring_seconds=size.sentences * between("sentence_seconds"),
-        kept_bytes=weights + OTHER_BYTES,
+        kept_bytes=weights + OTHER_BYTES + (round(checkpoint) if size.keeps_branch else 0),
         checkpoint_bytes=round(CHECKPOINTS_AT_ONCE * checkpoint),
     )
 

@@ -8,7 +8,6 @@ import resource
 import statistics
 import sys
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,14 +16,14 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from multirun_designs.launch.ranks import Ranks, current_ranks
+from nmt_lab import budget
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.prepare import prepare
 from nmt_lab.decoding.translate import translate
 from nmt_lab.model.transformer import Transformer
-from nmt_lab.study.cost import tokens
-from nmt_lab.study.projection import Measured, Size
-from nmt_lab.training.batches import Batch, BatchPlan
+from nmt_lab.study.projection import Measured
+from nmt_lab.training.batches import Batch
 from nmt_lab.training.datamodule import TranslationData
 from nmt_lab.training.device import resolve, set_up
 from nmt_lab.training.module import TranslationModule
@@ -35,23 +34,6 @@ BATCHES = 5
 MOST_PASSES = {"cpu": 5, "cuda": 20}
 SLOW_PASS_SECONDS = 10.0
 SENTENCES = {"cpu": 100, "cuda": 1000}
-
-
-def sizes(configs: Sequence[RunConfig]) -> list[Size]:
-    """Exact, from each run's own model and batches."""
-    found = []
-    for config in configs:
-        corpus, train = prepare(config.data, config.pair), config.train
-        with torch.device("meta"):
-            params = sum(param.numel() for param in _model(config, corpus).parameters())
-        plan = BatchPlan(
-            corpus.train, seq_len=train.seq_len, batch_tokens=train.batch_tokens, seed=0
-        )
-        steps = train.steps or train.epochs * plan.steps_per_epoch
-        trained = tokens(corpus, train.seq_len) * steps / plan.steps_per_epoch
-        scored = len(corpus.valid) * config.eval.times + len(corpus.test or ())
-        found.append(Size(params=params, steps=steps, tokens=trained, sentences=scored))
-    return found
 
 
 def try_out(config: RunConfig) -> Measured:
@@ -70,7 +52,8 @@ def try_out(config: RunConfig) -> Measured:
     with process_group(ranks, hardware):
         set_up(hardware)
         torch.manual_seed(config.seed)
-        model, watch = _model(config, corpus), _Stopwatch(on_gpu)
+        vocabularies = corpus.source_tokenizer.size, corpus.target_tokenizer.size
+        model, watch = Transformer(config.model, *vocabularies), _Stopwatch(on_gpu)
         data = _Rehearsal(corpus, config, ranks)
         module = TranslationModule(model, config, steps=max(data.budget, data.steps))
         trainer = build_trainer(config, hardware, ranks, data.steps, [watch])
@@ -96,7 +79,8 @@ def try_out(config: RunConfig) -> Measured:
 
 class _Rehearsal(TranslationData):
     def __init__(self, corpus: Corpus, config: RunConfig, ranks: Ranks) -> None:
-        super().__init__(corpus.train, config, seed=config.seed, ranks=ranks)
+        steps = budget.steps(config, corpus)
+        super().__init__(corpus.train, config, steps=steps, seed=config.seed, ranks=ranks)
         updates = [self.plan.update(step) for step in range(self.plan.steps_per_epoch)]
         updates.sort(key=lambda update: update[1][1])
         places = [*((n + 0.5) / BATCHES for n in range(BATCHES - 1)), 1.0]
@@ -105,7 +89,7 @@ class _Rehearsal(TranslationData):
         lengths = corpus.train.lengths
         self.pass_tokens = sum(int(lengths[pairs].sum()) for pairs, _ in chosen)
         passes = MOST_PASSES[resolve(config.trainer).accelerator]
-        self.budget, self.steps = self.steps, BATCHES * passes
+        self.budget, self.steps = steps, BATCHES * passes
 
 
 class _Stopwatch(Callback):
@@ -130,10 +114,6 @@ class _Stopwatch(Callback):
 
     def pass_seconds(self) -> float:
         return statistics.median(np.diff(self.times[1:]).tolist())
-
-
-def _model(config: RunConfig, corpus: Corpus) -> Transformer:
-    return Transformer(config.model, corpus.source_tokenizer.size, corpus.target_tokenizer.size)
 
 
 def _seconds_a_sentence(

@@ -1,6 +1,4 @@
-"""What the starter of a run's processes tells each of them, and what it may hear back."""
-
-from multirun_designs.launch.ranks import Ranks as Ranks
+"""How the ranks of a run can end early. No torch is needed to catch these."""
 
 
 class Interrupted(Exception):

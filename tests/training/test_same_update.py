@@ -12,9 +12,10 @@ import torch
 from lightning.pytorch import Callback
 from torch.testing import assert_close
 
+from multirun_designs.launch.ranks import Ranks
 from multirun_designs.stored import read_json
 from nmt_lab import checkpoints
-from nmt_lab.training.ranks import Interrupted, Ranks
+from nmt_lab.training.ranks import Interrupted
 from nmt_lab.training.run import train
 
 # A large epsilon makes Adam's update follow the gradient's size, which it otherwise hides.
