@@ -93,7 +93,7 @@ def optimal(
                 f"design.runs={runs} cannot estimate the main effects: they take {least[0]} runs, "
                 f"and with curves and interactions {least[2]}."
             )
-        needs = [*least[:3], *(each + LEAST_SPARE for each in least[3:])]
+        needs = [*least[:3], least[3] + LEAST_SPARE]
         sure = max(m.shape[1] for m, need in zip(models, needs, strict=True) if need <= runs)
         matrix = models[-1]
         prior = np.where(np.arange(matrix.shape[1]) < sure, 1e-4, 1.0)

@@ -74,28 +74,26 @@ def tied_factors(codings: Sequence[Coding], points: np.ndarray) -> list[int]:
 
 
 def tiers(codings: Sequence[Coding], points: np.ndarray) -> list[list[Term]]:
-    """Main effects; squares; interactions of the curved factors; theirs with others; the rest."""
+    """Main effects, squares, the interactions of the curved factors, and all other interactions."""
     tied = tied_factors(codings, points)
     counts = [len(np.unique(column)) for column in points.T]
     varied = [index for index, count in enumerate(counts) if count > 1 and index not in tied]
-    curved = {index for index in varied if codings[index].numeric and counts[index] > 2}
-    pairs = list(combinations(varied, 2))
+    curved = [index for index in varied if codings[index].numeric and counts[index] > 2]
+    among: list[Term] = list(combinations(curved, 2))
     return [
         [(index,) for index in varied],
-        [(index, index) for index in varied if index in curved],
-        *([pair for pair in pairs if len(curved & set(pair)) == shared] for shared in (2, 1, 0)),
+        [(index, index) for index in curved],
+        among,
+        [pair for pair in combinations(varied, 2) if pair not in among],
     ]
 
 
-def supported_terms(
-    codings: Sequence[Coding], points: np.ndarray, base: np.ndarray | None = None
-) -> list[Term]:
+def supported_terms(codings: Sequence[Coding], points: np.ndarray, base: np.ndarray) -> list[Term]:
     """The terms that these runs can estimate beside the columns of `base`, such as blocks.
 
     Main effects and squares enter one by one. Interactions with a factor that is not curved must
     leave three degrees of freedom for the error.
     """
-    base = np.empty((len(points), 0)) if base is None else base
 
     def spare(terms: list[Term]) -> int:
         matrix = np.hstack([base, model_matrix(codings, points, terms)])
@@ -106,14 +104,15 @@ def supported_terms(
     for term in mains + squares:
         if (len(term) == 1 or term[:1] in terms) and spare([*terms, term]) >= 0:
             terms.append(term)
-    for position, tier in enumerate(interactions):
+    for tier, least in zip(interactions, (0, LEAST_SPARE), strict=True):
         tier = [pair for pair in tier if pair[:1] in terms and pair[1:] in terms]
-        if spare(terms + tier) < (LEAST_SPARE if position else 0):
+        if spare(terms + tier) < least:
             break
         terms += tier
     return terms
 
 
 def block_columns(blocks: Sequence[int] | np.ndarray) -> np.ndarray:
+    """As in Minitab, the last block is -1 in all."""
     numbers, positions = np.unique(blocks, return_inverse=True)
-    return sum_coded(positions, len(numbers))
+    return sum_coded((positions + 1) % max(1, len(numbers)), len(numbers))

@@ -7,7 +7,6 @@ the value that really ran.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from math import ceil, floor, isfinite
 from typing import Any, Literal
 
@@ -70,6 +69,8 @@ class Coding:
         if (same := np.flatnonzero(np.abs(self.coded(self.levels) - code) < 1e-9)).size:
             return self.levels[same[0]]
         value = float(self.exact(code))
+        if self.scale == "linear" and abs(value) < 1e-12 * abs(self.span[1] - self.span[0]):
+            value = 0.0
         if self.whole:
             below, above = floor(value / self.step), ceil(value / self.step)
             options = [n * self.step for n in (below, above) if n > 0 or self.scale != "log"]
@@ -97,12 +98,13 @@ def coding(
     numbers = _numbers(levels)
     if scale in ("linear", "log") and numbers is None:
         raise UserError(f"{name} cannot have a {scale} scale: its levels are not all numbers.")
-    if scale == "categorical" or numbers is None or len(numbers) < 2:
+    if scale == "categorical" or numbers is None or len(set(numbers)) < 2:
         return Coding(name, tuple(levels), "categorical", (-1, 1))
     if scale == "log" and numbers[0] <= 0:
         raise UserError(f"{name} cannot have a log scale: its level {numbers[0]} is not above 0.")
     if scale is None:
-        log = numbers[0] > 0 and _unevenness(np.log(numbers)) < _unevenness(numbers) - 1e-9
+        wide = 0 < 2 * numbers[0] <= numbers[-1]
+        log = wide and _lopsided(np.log(numbers)) < _lopsided(numbers) - 1e-9
         scale = "log" if log else "linear"
     return Coding(name, tuple(numbers), scale, span or (numbers[0], numbers[-1]))
 
@@ -123,9 +125,9 @@ def _numbers(levels: Sequence[Any]) -> list[Any] | None:
     return sorted(levels) if numeric else None
 
 
-def _unevenness(values: Sequence[float] | np.ndarray) -> float:
-    gaps = [after - before for before, after in pairwise(values)]
-    return float(np.std(gaps) / np.mean(gaps))
+def _lopsided(values: Sequence[float] | np.ndarray) -> float:
+    """How far their mean lies from the middle of their range."""
+    return float(abs(np.mean(values) - (values[0] + values[-1]) / 2) / np.ptp(values))
 
 
 def _digits(value: float, count: int) -> float:
