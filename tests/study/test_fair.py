@@ -105,7 +105,8 @@ def test_chinese_is_scored_as_sacrebleu_scores_it_also_in_a_stored_run(sweep):
         for d in words
     }
     Path("zh.tsv").write_text("".join(sorted(lines)), encoding="utf-8")
-    line = "data=files data.train=zh.tsv pair=en-zh train.steps=40 data.vocab_size=280 decoding.max_extra=20"
+    line = "data=files data.train=zh.tsv pair=en-zh data.size=null train.steps=40"
+    line += " data.vocab_size=280 decoding.max_extra=20"
     (row,), _ = sweep(line)
     path = Path("s/runs", row["run"], "metrics.json")
     assert (

@@ -92,9 +92,9 @@ def test_a_setting_that_could_not_act_is_refused(configure, override, message):
 
 @pytest.mark.parametrize(
     ("first", "second", "message"),
-    [(1, 2, "was not set and is 2"), (2, 1, "was 2 and is not set")],
+    [(1, 2, "not set there, 2 now"), (2, 1, "2 there, not set now")],
 )
 def test_an_added_setting_is_noticed_both_ways(configure, tmp_path, first, second, message):
     train(configure(*SMALL, f"train.average={first}"), tmp_path)
-    with pytest.raises(UserError, match=f"train.average {message}"):
+    with pytest.raises(UserError, match=f"train.average: {message}"):
         train(configure(*SMALL, f"train.average={second}"), tmp_path)

@@ -71,7 +71,7 @@ def test_a_finished_run_is_not_trained_again(configure, tmp_path, at_step):
 def test_a_folder_never_serves_other_settings(configure, tmp_path, interrupt):
     interrupt(configure("optim.lr=0.01"), tmp_path, 2)
     for _ in ("unfinished", "finished"):
-        with pytest.raises(UserError, match=r"optim\.lr was 0\.01 and is 0\.02"):
+        with pytest.raises(UserError, match=r"optim\.lr: 0\.01 there, 0\.02 now"):
             train(configure("optim.lr=0.02"), tmp_path)
         train(configure("optim.lr=0.01"), tmp_path)
 
