@@ -1,139 +1,283 @@
 """Error rates, coverage and power of the analysis, by seeded simulation.
 
-    python -m benchmarks.calibration [--studies 2000] [--only NAME ...]
+    python -m benchmarks.calibration [TABLE ...] [--studies 2000] [--only NAME ...]
 
-Each simulated study is one response column of a results table. It goes through the steps by which
-`analyze` reads a table and judges a response, without the ANOVA tables, which decide nothing.
+Each simulated study is one response column of a results table, which goes through the public
+`analyze`. Effects are in deviations of one run's ordinary noise.
 """
 
 import argparse
-from collections.abc import Iterator
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from multirun_designs.analysis.best import best_setting
-from multirun_designs.analysis.family import Family, judge
+from multirun_designs import Analysis, Factor, Response, Spec, analyze
+from multirun_designs.analysis.looks import looks_at
 from multirun_designs.analysis.power import detectable_effect
-from multirun_designs.analysis.runs import Notes, Runs
+from multirun_designs.analysis.sequential import questions
 from multirun_designs.design import Design, fold_over, fraction, plackett_burman, with_centre
 from multirun_designs.design.terms import columns, parse_term
-from multirun_designs.spec import Factor, Response, Spec
+from multirun_designs.spec import Contrast
 
-BATCH = 100
+BATCH = 50
 FRAC16 = fraction(6, 16)
-PLANTED = {"A": 4.0, "B": -2.0, "C": 1.0}
-"""In deviations of one run: a plain effect, a borderline one, and one that is mostly missed."""
+SENTENCES, RESAMPLES = 500, 400
+MARGIN, MOST_SEEDS = 1.0, 12
+Effects = dict[str, float]
+Random = np.random.Generator
+NOISES: dict[str, Callable[[Random, tuple[int, ...]], np.ndarray]] = {
+    "normal": Random.standard_normal,
+    "heavy": lambda random, shape: random.standard_t(3, shape) / 3**0.5,
+    "skewed": lambda random, shape: 1 - random.exponential(size=shape),
+    "collapse": lambda random, shape: random.normal(size=shape) - 30 * (random.random(shape) < 0.1),
+    "slip": lambda random, shape: random.normal(size=shape) - 6 * (random.random(shape) < 0.1),
+}
 
 
 @dataclass(frozen=True)
 class Scenario:
     design: Design = FRAC16
     seeds: int = 1
-    noise: tuple[float, ...] = (1.0,)
-    """One for each pair."""
+    pairs: tuple[float, ...] = (1.0,)
+    """The noise in each."""
+    noise: str = "normal"
+    noisier: str = ""
+    """The noise is five times as large where all these factors are high."""
     failed: tuple[int, ...] = ()
     """Rows of the table that did not finish."""
-    noisier: float = 1.0
-    """Multiplies the noise where factor A is high."""
+    beside: Effects = field(default_factory=dict)
+    """Real in every study."""
+    sentences: bool = False
+    """Half of the noise comes of scoring on sentences, which also suit some settings better."""
+    resampled: bool = True
+    scoring: bool = False
+    """The pairs are ways to score the same models, which carry most of the noise."""
+    contrasts: tuple[str, ...] = ()
 
 
 SCENARIOS = {
     "16 runs": Scenario(),
-    "16 runs, 2 seeds": Scenario(seeds=2),
-    "3 pairs": Scenario(noise=(1, 1, 1)),
-    "3 pairs, 2 seeds": Scenario(seeds=2, noise=(1, 1, 1)),
-    "3 pairs, noise 1:1:4": Scenario(noise=(1, 1, 4)),
-    "3 pairs, 2 seeds, noise 1:1:4": Scenario(seeds=2, noise=(1, 1, 4)),
-    "16 runs, 1 failed": Scenario(failed=(5,)),
-    "16 runs, 2 seeds, 3 failed": Scenario(seeds=2, failed=(1, 6, 27)),
-    "16 runs and 4 centre runs": Scenario(with_centre(FRAC16, 4)),
-    "16 runs and their fold-over": Scenario(fold_over(FRAC16, on="C").combined),
+    "One run in ten collapses": Scenario(noise="collapse"),
+    "2 seeds, half the points 5 times as noisy": Scenario(seeds=2, noisier="A"),
+    "192 runs on 500 sentences": Scenario(seeds=12, sentences=True),
+    "The same without their resamples": Scenario(seeds=12, sentences=True, resampled=False),
+    "3 pairs, 4 seeds, 500 sentences": Scenario(seeds=4, pairs=(1, 1, 1), sentences=True),
+    "16 runs on 500 sentences": Scenario(sentences=True),
+    "One run in ten is 6 deviations down": Scenario(noise="slip"),
+    "Heavy tails (t, 3 df)": Scenario(noise="heavy"),
+    "Skewed (exponential)": Scenario(noise="skewed"),
+    "Half the points 5 times as noisy": Scenario(noisier="A"),
+    "1 real interaction of 3": Scenario(beside={"AB": 3}),
+    "2 real interactions of 3": Scenario(beside={"AB": 3, "AD": -3}),
+    "3 real interactions of 3": Scenario(beside={"AB": 3, "AD": -3, "BD": -3}),
+    "1 run failed": Scenario(failed=(5,)),
+    "3 runs failed": Scenario(failed=(1, 6, 12)),
+    "4 centre runs": Scenario(with_centre(FRAC16, 4)),
+    "4 centre runs, collapses": Scenario(with_centre(FRAC16, 4), noise="collapse"),
+    "2 named contrasts": Scenario(contrasts=("D - C", "at(C=1, D=-1) - at(C=-1, D=-1)")),
+    "2 seeds": Scenario(seeds=2),
+    "2 seeds, 3 failed": Scenario(seeds=2, failed=(1, 6, 27)),
+    "2 seeds, collapses": Scenario(seeds=2, noise="collapse"),
+    "2 seeds, a quarter 5 times as noisy": Scenario(seeds=2, noisier="AB"),
+    "3 pairs, noise 1:1:4": Scenario(pairs=(1, 1, 4)),
+    "3 pairs, collapses": Scenario(pairs=(1, 1, 1), noise="collapse"),
+    "3 pairs, 2 seeds, noise 1:1:4": Scenario(seeds=2, pairs=(1, 1, 4)),
+    "2 beams on the same models": Scenario(pairs=(1, 1), scoring=True),
+    "8 runs, 3 factors": Scenario(fraction(3, 8)),
+    "8 runs, 3 factors, collapses": Scenario(fraction(3, 8), noise="collapse"),
+    "32 runs, by fold-over": Scenario(fold_over(FRAC16, on="C").combined),
+    "64 runs": Scenario(fraction(6, 64)),
     "Plackett-Burman, 11 factors": Scenario(plackett_burman(11)),
-    "16 runs, 2 seeds, half 3 times as noisy": Scenario(seeds=2, noisier=3),
+    "Plackett-Burman, collapses": Scenario(plackett_burman(11), noise="collapse"),
+}
+UNTIL_SURE: dict[str, Effects] = {
+    "Nothing is real": {},
+    "Six effects of 1 to 3": dict(zip("ABCDEF", np.linspace(1, 3, 6), strict=True)),
+    "Three effects of 1, 2 and 4": {"A": 1, "B": 2, "C": 4},
+    "Three effects at the margin": dict.fromkeys("ABC", MARGIN),
 }
 
 
-def signal(design: Design, points: np.ndarray, effects: dict[str, float]) -> np.ndarray:
+def six_effects(design: Design) -> Effects:
+    """Of 2 to 6 deviations, on as many of the first six factors as the design has."""
+    names = design.factors[:6]
+    return dict(zip(names, np.linspace(2, 6, len(names)).tolist(), strict=True))
+
+
+def signal(design: Design, points: np.ndarray, effects: Effects) -> np.ndarray:
     terms = [parse_term(term, design.factors) for term in effects]
     return columns(points, terms) @ np.array(list(effects.values())) / 2
 
 
-def simulate(
-    scenario: Scenario, effects: dict[str, float], studies: int, seed: int
-) -> Iterator[tuple[Runs, Family]]:
-    design, pairs = scenario.design, len(scenario.noise)
+def studies_of(
+    scenario: Scenario, effects: Effects, studies: int, seed: int
+) -> Iterator[tuple[pd.DataFrame, Spec]]:
+    design, pairs = scenario.design, len(scenario.pairs)
     copies = scenario.seeds * pairs
     points = np.tile(design.points, (copies, 1))
     table = pd.DataFrame(points, columns=list(design.factors))
+    table["run"] = table.index.astype(str)
     table["block"] = np.tile(design.blocks, copies)
     table["seed"] = np.tile(np.repeat(np.arange(scenario.seeds), len(design)), pairs)
     table["pair"] = np.repeat(np.arange(pairs), len(design) * scenario.seeds)
     table["status"] = np.where(np.isin(table.index, scenario.failed), "failed", "done")
-    noise = np.array(scenario.noise)[table.pair] * np.where(table.A > 0, scenario.noisier, 1)
-    mean = signal(design, points, effects)
-    random = np.random.default_rng(seed)
+    scale = np.array(scenario.pairs)[table.pair]
+    if scenario.noisier:
+        scale = scale * np.where((table[list(scenario.noisier)] > 0).all(axis=1), 5, 1)
+    mean, random = signal(design, points, scenario.beside | effects), np.random.default_rng(seed)
+    goal: Literal["max", "none"] = "max" if effects else "none"
     for start in range(0, studies, BATCH):
         names = [f"y{number}" for number in range(start, min(studies, start + BATCH))]
-        y = mean + noise * random.standard_normal((len(names), len(table)))
+        noise = scale * NOISES[scenario.noise](random, (len(names), len(table)))
+        resamples = {}
+        if scenario.scoring:
+            noise = 0.2 * noise + np.tile(
+                random.normal(size=(len(names), len(table) // pairs)), pairs
+            )
+        if scenario.sentences:
+            counts = random.multinomial(SENTENCES, [1 / SENTENCES] * SENTENCES, RESAMPLES).T
+            for name, own in zip(names, noise, strict=True):
+                scores = (mean + own / 2**0.5)[:, None] + _by_sentence(table, points, random)
+                own[:] = scores.mean(axis=1) - mean
+                resamples[name] = dict(zip(table.run, scores @ counts / SENTENCES, strict=True))
         spec = Spec(
             factors=tuple(Factor(name=name, levels=(-1, 1)) for name in design.factors),
-            responses=tuple(Response(name=name) for name in names),
+            responses=tuple(Response(name=name, goal=goal, margin=MARGIN) for name in names),
             groups=("pair",),
             replicate="seed",
             block="block",
+            scoring=("pair",) if scenario.scoring else (),
+            contrasts=tuple(map(Contrast.parse, scenario.contrasts)),
+            resamples=resamples if scenario.resampled else {},
         )
-        runs = Runs(table.join(pd.DataFrame(y.T, columns=names)), spec, Notes())
-        yield from ((runs, judge(runs, name)) for name in names)
+        yield table.join(pd.DataFrame((mean + noise).T, columns=names)), spec
 
 
-def false_findings(scenario: Scenario, studies: int) -> float:
-    """The share of pure-noise studies with a finding in any pair, average or difference."""
-    noise = simulate(scenario, {}, studies, seed=1)
-    return fmean(any(row["verdict"] == "finding" for row in family.rows) for _, family in noise)
+def _by_sentence(table: pd.DataFrame, points: np.ndarray, random: Random) -> np.ndarray:
+    """(runs, sentences): each is hard or easy for all, suits some levels, and meets each run's
+    luck. Over the set, the levels shift an effect by 0.15 deviations."""
+    shape = table.pair.max() + 1, 1 + points.shape[1], SENTENCES
+    shared = random.standard_normal(shape)[table.pair]
+    sizes = np.column_stack([np.ones(len(points)), 0.075 * points])
+    luck = random.standard_normal((len(table), SENTENCES), dtype=np.float32) / 2**0.5
+    return SENTENCES**0.5 * (np.einsum("rk,rks->rs", sizes, shared) + luck)
 
 
-def coverage(
-    scenario: Scenario, studies: int, effects: dict[str, float] = PLANTED
-) -> dict[str, float]:
-    """How often intervals hold the truth: of planted effects, of all at once, and of the best."""
-    hits: dict[str, list[bool]] = {"planted": [], "all at once": [], "best": []}
-    for runs, family in simulate(scenario, effects, studies, seed=2):
-        rows = [(row, 0 if "other" in row else effects.get(row["term"], 0)) for row in family.rows]
-        hits["planted"] += [row["low"] <= true <= row["high"] for row, true in rows if true]
-        hits["all at once"].append(all(r["sim_low"] <= true <= r["sim_high"] for r, true in rows))
-        if best := best_setting(runs, family.fits["0"], family.effects["0"], sense=1):
-            true_mean = signal(scenario.design, np.array([[*best["setting"].values()]]), effects)
-            hits["best"].append(best["low"] <= true_mean[0] <= best["high"])
-    return {name: fmean(held) for name, held in hits.items()}
+def with_truth(analysis: Analysis, effects: Effects) -> pd.DataFrame:
+    """Every row that can be a finding. The named contrasts are on null factors, or left out."""
+    rows = pd.concat([analysis.effects, analysis.joint, analysis.differences], ignore_index=True)
+    rows = rows[(rows.kind != "contrast") | effects.keys().isdisjoint("CD")]
+    true = rows.term.map(effects).fillna(0).where(rows.other.isna(), 0).astype(float)
+    sign = rows.direction.map({"higher": 1, "lower": -1, "open": 0})
+    return rows.assign(
+        true=true,
+        false=(sign != 0) & (sign != np.sign(true)),
+        found=(sign != 0) & (sign == np.sign(true)),
+        pointwise=(rows.low <= true) & (true <= rows.high),
+        simultaneous=(rows.sim_low <= true) & (true <= rows.sim_high),
+    )
+
+
+def rates(scenario: Scenario, effects: Effects, studies: int, seed: int = 1) -> dict[str, float]:
+    """Of studies with a false finding or with all intervals right, and of `effects` in a pair."""
+    truth, parts, best = scenario.beside | effects, [], []
+    for table, spec in studies_of(scenario, effects, studies, seed):
+        analysis = analyze(table, spec)
+        parts.append(with_truth(analysis, truth))
+        for chosen in analysis.best.itertuples():
+            (mean,) = signal(scenario.design, np.array([[*chosen.setting.values()]]), truth)
+            best.append(chosen.low <= mean <= chosen.high)
+    rows = pd.concat(parts)
+    planted = rows[rows.term.isin(effects) & rows.group.notna() & rows.other.isna()]
+    by_study = rows.groupby("response")
+    return {
+        "false": by_study.false.any().mean(),
+        "found": planted.found.mean(),
+        "pointwise": planted.pointwise.mean(),
+        "simultaneous": by_study.simultaneous.all().mean(),
+        "best": pd.Series(best, dtype=float).mean(),
+    }
 
 
 def power(scenario: Scenario, studies: int) -> float:
     """How often the effect that is promised to be found 80% of the time is found in a pair."""
-    size = detectable_effect(scenario.design, 1.0, scenario.seeds, len(scenario.noise))
-    return fmean(
-        rows[0]["verdict"] == "finding"
-        for _, family in simulate(scenario, {"A": size}, studies, seed=3)
-        for rows in family.effects.values()
-    )
+    size = detectable_effect(scenario.design, 1.0, scenario.seeds, len(scenario.pairs))
+    return rates(scenario, {"A": size}, studies, seed=3)["found"]
+
+
+def until_sure(effects: Effects, studies: int) -> tuple[pd.DataFrame, pd.Series]:
+    """For each study: its runs when it stopped, whether all was then settled, and whether a
+    verdict was wrong. And how often a fixed design settles all, by its number of runs."""
+    stopped, fixed = list[pd.DataFrame](), list[pd.DataFrame]()
+    for table, spec in studies_of(Scenario(seeds=MOST_SEEDS), effects, studies, seed=4):
+        spec = replace(spec, responses=tuple(replace(r, goal="none") for r in spec.responses))
+        going = spec.responses
+        for seeds in looks_at(MOST_SEEDS):
+            runs = table[table.seed < seeds]
+            analysis = analyze(runs, replace(spec, responses=going, run_budget=len(table)))
+            ended = _outcomes(analysis, effects).assign(runs=len(runs))
+            stopped.append(ended := ended[ended.settled | (seeds == MOST_SEEDS)])
+            if not (going := tuple(r for r in going if r.name not in ended.index)):
+                break
+        for seeds in range(1, MOST_SEEDS + 1) if len(fixed) < 4 * MOST_SEEDS else ():
+            runs = table[table.seed < seeds]
+            fixed.append(_outcomes(analyze(runs, spec), effects).assign(runs=len(runs)))
+    return pd.concat(stopped), pd.concat(fixed).groupby("runs").settled.mean()
+
+
+def _outcomes(analysis: Analysis, effects: Effects) -> pd.DataFrame:
+    rows = with_truth(analysis, effects)
+    wrong = rows.false | rows.within_margin.astype(bool) & (rows.true.abs() >= MARGIN)
+    settled = questions(analysis).groupby("response").settled.all()
+    return pd.DataFrame({"settled": settled, "wrong": wrong.groupby(rows.response).any()})
+
+
+def _rates_table(names: list[str], studies: int) -> Iterator[list[str]]:
+    yield ["Study", "False findings", "Found", "Pointwise", "Simultaneous", "Best"]
+    for name in names or SCENARIOS:
+        scenario = SCENARIOS[name]
+        real = rates(scenario, six_effects(scenario.design), max(1, studies // 4), seed=2)
+        shares = real | {"false": rates(scenario, {}, studies)["false"]}
+        yield [name, *(f"{share:.1%}" for share in shares.values())]
+
+
+def _power_table(_: list[str], studies: int) -> Iterator[list[str]]:
+    yield ["Pairs", "1 seed", "2 seeds", "3 seeds"]
+    for pairs in (1, 3):
+        cells = [
+            f"{detectable_effect(FRAC16, 1.0, seeds, pairs):.2f} "
+            f"({power(Scenario(seeds=seeds, pairs=(1,) * pairs), studies // pairs):.0%})"
+            for seeds in (1, 2, 3)
+        ]
+        yield [str(pairs), *cells]
+
+
+def _until_sure_table(names: list[str], studies: int) -> Iterator[list[str]]:
+    yield ["Truth", "Wrong verdicts", "All settled", "Mean runs", "Fixed design, as often settled"]
+    for name in names or UNTIL_SURE:
+        stopped, fixed = until_sure(UNTIL_SURE[name], studies)
+        enough = fixed.index[fixed >= stopped.settled.mean()]
+        shares = (f"{stopped[column].mean():.1%}" for column in ("wrong", "settled"))
+        yield [name, *shares, f"{stopped.runs.mean():.0f}", str(min(enough, default="more"))]
+
+
+TABLES = {"rates": _rates_table, "power": _power_table, "until-sure": _until_sure_table}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--studies", type=int, default=2000, help="for each figure")
-    parser.add_argument("--only", nargs="+", choices=SCENARIOS, default=list(SCENARIOS))
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(TABLES)}")
+    parser.add_argument("--studies", type=int, default=2000, help="for each error rate")
+    parser.add_argument("--only", nargs="+", choices=[*SCENARIOS, *UNTIL_SURE], default=[])
     arguments = parser.parse_args()
-    print("| Study | False findings | Planted | All at once | Best | Power |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for name in arguments.only:
-        scenario, studies = SCENARIOS[name], arguments.studies
-        rates = [false_findings(scenario, studies), *coverage(scenario, studies).values()]
-        cells = [f"{rate:.1%}" for rate in rates]
-        as_planned = not scenario.failed and {*scenario.noise, scenario.noisier} == {1}
-        cells.append(f"{power(scenario, studies):.1%}" if as_planned else "")
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    for name in arguments.tables or TABLES:
+        for number, cells in enumerate(TABLES[name](arguments.only, arguments.studies)):
+            rule = "" if number else "\n|---|" + "--:|" * (len(cells) - 1)
+            print(f"| {' | '.join(cells)} |{rule}", flush=True)
+        print()
 
 
 if __name__ == "__main__":

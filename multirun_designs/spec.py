@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Level = int | float | str | bool
+SENSE = {"max": 1, "min": -1, "none": 0}
+"""For each goal, the sign of an improvement."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,8 +70,9 @@ class Spec:
     """The column that numbers the whole plots of a split-plot design."""
     confirm: str | None = None
     """The column that is 1 for runs that check a predicted best setting, and so are not fitted."""
-    model: Literal["auto", "list", "anova", "surface"] = "auto"
-    """In a surface, a numeric factor may take any value between or beyond its levels."""
+    model: Literal["auto", "list", "anova", "surface", "constrained"] = "auto"
+    """In a surface, a numeric factor may take any value between or beyond its levels. A
+    constrained one has its best setting among its runs."""
     costs: tuple[str, ...] = ()
     """Columns where less is better, shown beside quality, such as `params` and `seconds`."""
     margin: float | None = None
@@ -86,3 +89,14 @@ class Spec:
     """The words that start the app, such as `python -m nmt_lab`."""
     arguments: tuple[str, ...] = ()
     """The overrides that the study was last run with, design and folder included."""
+
+    @property
+    def listed(self) -> bool:
+        """Whether the user listed the points, which the sweeper then cannot fold."""
+        given = any(word.lstrip("+").startswith("design.points=") for word in self.arguments)
+        return given or self.model == "list"
+
+    def margin_of(self, response: str) -> float | None:
+        if self.margin is not None and response == self.responses[0].name:
+            return self.margin
+        return next((r.margin for r in self.responses if r.name == response), None)

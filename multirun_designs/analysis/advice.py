@@ -1,8 +1,9 @@
 """What to run next, judged from the primary response."""
 
 from multirun_designs.analysis.estimates import Fit
-from multirun_designs.analysis.layout import REASONS, Row, layout_of_design
+from multirun_designs.analysis.layout import REASONS, Row, is_interaction, layout_of_design
 from multirun_designs.analysis.results import Advice
+from multirun_designs.console import count
 from multirun_designs.design import Design, fold_over
 from multirun_designs.errors import UserError
 
@@ -35,11 +36,13 @@ def _finish(unfinished: int) -> Advice | None:
 
 
 def _replicate(fits: list[Fit], judged: list[Row]) -> Advice | None:
-    if not any(row["verdict"] == "undecided" for row in judged):
+    if all(row["verdict"] != "undecided" or is_interaction(row) for row in judged):
         return None
     methods = {fit.method for fit in fits}
     if "none" in methods:
         reason = "nothing in these runs measures the noise"
+    elif "interactions" in methods:
+        reason = "without replicates the interactions stand in for the noise, and may overstate it"
     elif "lenth" in methods:
         by_lenth = [row for row in judged if row["method"] == "lenth" and "other" not in row]
         large = sum(row["low"] > 0 or row["high"] < 0 for row in by_lenth)
@@ -53,7 +56,7 @@ def _replicate(fits: list[Fit], judged: list[Row]) -> Advice | None:
     ):
         reason = "the noise is estimated from terms left out of the model, which may be real"
     elif (df := min(fit.error[1] for fit in fits)) < FEW_ERROR_DF:
-        reason = f"the noise is estimated with only {df:g} degree{'s' * (df != 1)} of freedom"
+        reason = f"the noise is estimated with only {count(round(df), 'degree')} of freedom"
     else:
         return None
     return Advice(kind="replicate", reason=reason)

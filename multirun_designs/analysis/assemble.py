@@ -7,19 +7,23 @@ import pandas as pd
 
 from multirun_designs.analysis.advice import advise
 from multirun_designs.analysis.best import best_setting
+from multirun_designs.analysis.cautions import (
+    note_failures,
+    note_noise,
+    outlier_rows,
+    without_outliers,
+)
 from multirun_designs.analysis.estimates import Fit
 from multirun_designs.analysis.family import judge
 from multirun_designs.analysis.front import front_rows
-from multirun_designs.analysis.layout import Row
-from multirun_designs.analysis.lenth import Lenth, pseudo_error, t_limits
+from multirun_designs.analysis.layout import Row, is_interaction
+from multirun_designs.analysis.lenth import lenth_for, pseudo_error, t_limits
 from multirun_designs.analysis.levels import best_level, level_rows
 from multirun_designs.analysis.models import standard_models
 from multirun_designs.analysis.results import COLUMNS, Advice, Analysis
 from multirun_designs.analysis.runs import Notes, Runs
 from multirun_designs.design import Design
-from multirun_designs.spec import Response, Spec
-
-SENSE = {"max": 1, "min": -1, "none": 0}
+from multirun_designs.spec import SENSE, Response, Spec
 
 Tables = dict[str, list[Row]]
 
@@ -38,7 +42,7 @@ def analyze(table: pd.DataFrame, spec: Spec) -> Analysis:
     advice: tuple[Advice, ...] = ()
     for response in spec.responses:
         primary = response is spec.responses[0]
-        verdicts = judge(runs, response.name, spec.margin if primary else None)
+        verdicts = judge(runs, response.name)
         for group, fit in verdicts.fits.items():
             every[response.name, group] = fit
             own = _group_tables(runs, response, fit, verdicts.effects[group])
@@ -49,12 +53,17 @@ def analyze(table: pd.DataFrame, spec: Spec) -> Analysis:
         _add(tables, across, {"response": response.name})
         if primary:
             advice = advise(design, list(verdicts.fits.values()), verdicts.rows, runs.unfinished)
+            outlying = [row["row"] for row in tables["outliers"]]
+            changed = without_outliers(runs, response.name, verdicts, outlying)
+            _add(tables, {"without_outliers": changed}, {"response": response.name})
+            note_failures(runs, response.name)
     return Analysis(
         spec=spec,
         kind="list" if runs.is_list else "factorial",
         groups=runs.groups,
         design=design,
         advice=advice,
+        looks=runs.looks,
         notes=notes.sentences(),
         _fits=every,
         **{name: pd.DataFrame(tables[name], columns=list(COLUMNS[name])) for name in COLUMNS},
@@ -75,13 +84,13 @@ def _design(runs: Runs) -> Design | None:
 
 
 def _group_tables(runs: Runs, response: Response, fit: Fit, judged: list[Row]) -> Tables:
-    alpha, sense = runs.spec.alpha, SENSE[response.goal]
-    tables: Tables = defaultdict(list, effects=judged, inestimable=fit.layout.lost)
+    sense, lost = SENSE[response.goal], runs.questions.of(fit.layout).lost
+    tables: Tables = defaultdict(list, effects=judged, inestimable=lost)
+    judged = judged[: len(fit.layout.terms)]
     tables["fits"] = [_fit_row(fit, judged)]
-    if isinstance(fit.estimates.reference, Lenth):
-        tables["lenth"] = [_lenth_row(fit, fit.estimates.reference, alpha)]
-    if fit.method == "none":
-        runs.notes.add(_why_no_error(fit), response.name)
+    tables["lenth"] = _lenth_rows(fit, runs.spec.alpha)
+    tables["outliers"] = outlier_rows(runs, fit)
+    note_noise(runs, response.name, fit)
     models = standard_models(fit, judged)
     for name, model in models.items():
         terms = tuple(term["label"] for term in model.terms)
@@ -96,7 +105,7 @@ def _group_tables(runs: Runs, response: Response, fit: Fit, judged: list[Row]) -
     ]
     if runs.is_list:
         tables["levels"] = level_rows(runs, fit)
-        best = best_level(fit, tables["levels"], sense, alpha) if sense else None
+        best = best_level(fit, tables["levels"], sense, runs.alpha) if sense else None
     else:
         best = best_setting(runs, fit, judged, sense) if sense else None
     tables["best"] = [best] if best else []
@@ -104,7 +113,8 @@ def _group_tables(runs: Runs, response: Response, fit: Fit, judged: list[Row]) -
 
 
 def _fit_row(fit: Fit, judged: list[Row]) -> Row:
-    rows = [row for row in judged if row["kind"] != "curvature"]
+    rows = [row for row in judged if row["kind"] != "curvature" and not is_interaction(row)]
+    reach = [max(row["sim_high"] - row["effect"], row["effect"] - row["sim_low"]) for row in rows]
     return {
         "runs": len(fit.y),
         "settings": int(fit.layout.settings.max()) + 1,
@@ -113,27 +123,21 @@ def _fit_row(fit: Fit, judged: list[Row]) -> Row:
         "noise": fit.error[0],
         "df": fit.error[1],
         "limit": max((row["high"] - row["effect"] for row in rows), default=np.nan),
-        "finding_limit": max((row["sim_high"] - row["effect"] for row in rows), default=np.nan),
+        "finding_limit": max(reach, default=np.nan),
     }
 
 
-def _lenth_row(fit: Fit, lenth: Lenth, alpha: float) -> Row:
+def _lenth_rows(fit: Fit, alpha: float) -> list[Row]:
     """In the units of the least precise effect, where missing runs make them differ."""
-    spreads = np.sqrt(np.diag(fit.layout.covariance))[: lenth.pooled]
-    scaled = fit.effects[: lenth.pooled] * spreads.max() / spreads
+    layout, count = fit.layout, fit.layout.pooled
+    if not layout.suits_lenth or not fit.independent:
+        return []
+    scaled = (fit.effects / layout.spreads)[:count] * layout.spreads[:count].max()
     s0, pse = (float(value[0]) for value in pseudo_error(scaled[None]))
-    limits = (*t_limits(lenth.pooled, alpha), lenth.null_limit(alpha), lenth.largest_limit(alpha))
+    if pse <= fit.tiny:
+        return []
+    simulated = lenth_for(layout.covariance, count).published
+    limits = (*t_limits(count, alpha), simulated.limit(alpha), simulated.largest_limit(alpha))
     names = ("me", "sme", "me_simulated", "sme_simulated")
     row = {name: limit * pse for name, limit in zip(names, limits, strict=True)}
-    return {"m": lenth.pooled, "s0": s0, "pse": pse} | row
-
-
-def _why_no_error(fit: Fit) -> str:
-    if len(fit.y) > 1 and np.ptp(fit.y) <= fit.tiny:
-        return "every run has the same value, so there is nothing to explain."
-    if fit.layout.method == "none":
-        return "no run is spare to measure the noise, so there are no intervals and no findings."
-    return (
-        "the estimate of the noise is exactly zero, as it is for a computed or coarsely rounded "
-        "response, so there are no intervals and no findings."
-    )
+    return [{"m": count, "s0": s0, "pse": pse} | row]

@@ -1,25 +1,29 @@
 """The setting that is predicted to be best, with an interval that survives having been chosen.
 
-The winner of many settings is partly lucky, so its interval is one that holds for all of them at
-once. The model has every main effect and the findings. The other two-factor interactions are left
-out of the prediction but not out of its uncertainty. Outside the fraction that was run, the
+The model has every main effect and the findings. The interval is that of the model with the other
+two-factor interactions too, since they may be real. Each level that no finding settles was chosen
+by its luck, so the interval reaches further to the worse side, by what that luck is worth on
+average. Outside the fraction that was run, the
 members of a chain disagree; the setting chosen is the best under the worst reading of each chain,
 and the interval spans every reading.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from multirun_designs.analysis.estimates import Fit
 from multirun_designs.analysis.layout import Row
-from multirun_designs.analysis.models import Model, submodel
+from multirun_designs.analysis.models import submodel
 from multirun_designs.analysis.runs import Runs
-from multirun_designs.analysis.student import largest_limit
+from multirun_designs.analysis.sums import estimate
 from multirun_designs.design import full_factorial
 from multirun_designs.design.construct import MOST_BASE_FACTORS
 from multirun_designs.design.terms import columns
+
+MEAN_SIZE = np.sqrt(2 / np.pi)
+"""Of an estimate of zero, in standard errors."""
 
 
 def best_setting(runs: Runs, fit: Fit, judged: list[Row], sense: int) -> Row | None:
@@ -44,9 +48,6 @@ def best_setting(runs: Runs, fit: Fit, judged: list[Row], sense: int) -> Row | N
     point = points[np.argmax(scores >= scores.max() - fit.tiny)]
     coded, disputed = (part[0] for part in _columns(fit, used, point[None]))
     predicted = float(model.coefficients[0] + coded @ weights)
-    varied = sum(map(bool, layout.structure.aliases.masks))
-    half = _half_width(submodel(fit, short), short, point, 2**varied, runs.spec.alpha)
-    half += float(disputed @ np.abs(weights))
     here = (layout.points == point).all(axis=1)
     names = [factor.name for factor in runs.spec.factors]
     clear = [
@@ -61,14 +62,18 @@ def best_setting(runs: Runs, fit: Fit, judged: list[Row], sense: int) -> Row | N
     )
     fixed = (points[merits >= merits.max() - fit.tiny] == point).all(axis=0)
     settled = {name for name, same in zip(names, fixed, strict=True) if same and name in named}
+    unsettled = tuple(name for name in names if name not in settled)
+    low, high = _interval(fit, short, used, point, runs.alpha)
+    doubt = float(disputed @ np.abs(weights))
+    luck = sum(MEAN_SIZE * row["se"] / 2 for row in judged if row["term"] in unsettled)
     return {
         "setting": runs.setting(point),
         "predicted": predicted,
-        "low": predicted - half,
-        "high": predicted + half,
+        "low": np.minimum(low - (luck if sense > 0 else 0), predicted) - doubt,
+        "high": np.maximum(high + (luck if sense < 0 else 0), predicted) + doubt,
         "has_run": bool(here.any()),
         "observed": float(fit.y[here].mean()) if here.any() else np.nan,
-        "unsettled": tuple(name for name in names if name not in settled),
+        "unsettled": unsettled,
         "rests_on": tuple(judged[i]["label"] for i, d in zip(used, disputed, strict=True) if d),
     }
 
@@ -110,15 +115,13 @@ def _candidates(
     return np.vstack([tried, point])
 
 
-def _half_width(
-    model: Model, used: list[int], point: np.ndarray, count: int, alpha: float
-) -> float:
-    noise, df = model.fit.error
-    if np.isnan(noise):
-        return np.nan
-    coded, disputed = (part[0] for part in _columns(model.fit, used, point[None]))
-    base = np.eye(model.fit.layout.base.shape[1])[0]
-    row = np.concatenate([base, coded + disputed])
-    scheffe = np.sqrt((len(used) + 1) * special.fdtri(len(used) + 1, df, 1 - alpha))
-    limit = min(scheffe, largest_limit(alpha, count, df)) if count <= 2**20 else scheffe
-    return float(limit * noise * np.sqrt(row @ model.covariance @ row))
+def _interval(
+    fit: Fit, short: list[int], used: list[int], point: np.ndarray, alpha: float
+) -> tuple[float, float]:
+    """Pointwise. A chain that is no finding and is disputed here may act either way."""
+    model, first = submodel(fit, short), fit.layout.base.shape[1]
+    coded, disputed = (part[0] for part in _columns(fit, short, point[None]))
+    solver = model.covariance @ model.matrix.T
+    mean = estimate({fit: solver[0] + coded @ solver[first:]})
+    unknown = (disputed * model.coefficients[first:])[~np.isin(short, used)]
+    return replace(mean, se=float(np.sqrt(mean.se**2 + unknown @ unknown))).interval(alpha)

@@ -1,8 +1,9 @@
-"""Effects, their standard errors, and the rule that makes one a finding.
+"""One response on one group's runs: its effects, and the noise between its runs.
 
-A response's error rate is shared equally between each group, the average over the groups, and
-the differences between them. Within a share, an effect must pass the limit for the largest of
-all its effects.
+Replicates give the pure error. Its degrees of freedom are Satterthwaite's, so that a few noisy
+settings do not pass for many. Without replicates the noise comes from effects, less the largest.
+But two collapsed runs make seven of fifteen effects large and leave the others alone, so where a
+few runs explain the large ones, none is left out.
 """
 
 from dataclasses import dataclass
@@ -10,90 +11,29 @@ from functools import cached_property
 
 import numpy as np
 
-from multirun_designs.analysis.layout import Layout, Method, Row
-from multirun_designs.analysis.lenth import Lenth, lenth_for, pseudo_error
-from multirun_designs.analysis.student import Student
+from multirun_designs.analysis.interactions import interactions_for
+from multirun_designs.analysis.layout import MEASURED, Layout, Method
+from multirun_designs.analysis.lenth import lenth_for
+from multirun_designs.analysis.outliers import Outliers, outlying
 
 ROUNDING = 1e-11
 """Relative to the response, what is smaller than this is floating-point error, and so zero."""
-
-
-def shares(groups: int) -> int:
-    return groups + 2 if groups > 1 else 1
-
-
-@dataclass(frozen=True, eq=False)
-class Estimates:
-    terms: list[Row]
-    values: np.ndarray
-    se: np.ndarray
-    df: np.ndarray
-    method: Method
-    reference: Student | Lenth | None
-
-    def judged(self, alpha: float, split: int, margin: float | None) -> list[Row]:
-        """A row for each term, where these estimates have 1/`split` of the error rate."""
-        if self.reference is None:
-            p = adjusted = one = every = np.full(len(self.values), np.nan)
-        else:
-            t = np.abs(self.values) / self.se
-            p = self.reference.p(t)
-            adjusted = np.clip(split * self.reference.p_largest(t), p, 1)
-            one = self.reference.limit(alpha) * self.se
-            every = self.reference.largest_limit(alpha / split) * self.se
-        within = np.abs(self.values) + one < (margin or 0)
-        verdicts = np.where(within, "negligible", "undecided")
-        table = {
-            "effect": self.values,
-            "se": self.se,
-            "df": self.df,
-            "low": self.values - one,
-            "high": self.values + one,
-            "sim_low": self.values - every,
-            "sim_high": self.values + every,
-            "p": p,
-            "p_adjusted": adjusted,
-            "verdict": np.where(np.abs(self.values) > every, "finding", verdicts),
-            "within_margin": within,
-        }
-        rows = zip(*(column.tolist() for column in table.values()), strict=True)
-        return [
-            term | dict(zip(table, row, strict=True)) | {"method": self.method}
-            for term, row in zip(self.terms, rows, strict=True)
-        ]
-
-
-def by_student(
-    terms: list[Row], values: np.ndarray, se: np.ndarray, df: np.ndarray, method: Method
-) -> Estimates:
-    return Estimates(terms, values, se, df, method, Student(df))
-
-
-def by_lenth(
-    terms: list[Row], values: np.ndarray, covariance: np.ndarray, tiny: float
-) -> Estimates:
-    pooled = sum(term["kind"] == "effect" for term in terms)
-    spreads = np.sqrt(np.diag(covariance))
-    noise = pseudo_error((values / spreads)[None, :pooled])[1][0]
-    if noise <= tiny:
-        return without_error(terms, values)
-    df = np.full(len(terms), pooled / 3)
-    return Estimates(terms, values, noise * spreads, df, "lenth", lenth_for(covariance, pooled))
-
-
-def without_error(terms: list[Row], values: np.ndarray) -> Estimates:
-    unknown = np.full(len(terms), np.nan)
-    return Estimates(terms, values, unknown, unknown, "none", None)
+SUSPICIOUS = 0.1
+"""Outlying runs with a smaller p-value keep the largest effects in the noise."""
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """One response on one group's runs."""
-
     layout: Layout
     y: np.ndarray
     rows: np.ndarray
     """Each run's position in the table."""
+    resamples: np.ndarray | None = None
+    """(runs, draws): how each run's score moves when the evaluation data are resampled."""
+    models: np.ndarray | None = None
+    """The trained model that each run scores, where groups share them."""
+    independent: bool = True
+    """False in a split plot, which has no single noise."""
 
     @cached_property
     def tiny(self) -> float:
@@ -101,9 +41,11 @@ class Fit:
 
     @cached_property
     def pure_ss(self) -> float:
-        cells = self.layout.cells
-        means = np.bincount(cells, self.y) / np.bincount(cells)
-        return float(np.sum((self.y - means[cells]) ** 2))
+        return float(np.sum(self.layout.within_cells(self.y) ** 2))
+
+    @cached_property
+    def residual_ss(self) -> float:
+        return float(np.sum(self.layout.residuals(self.y) ** 2))
 
     @cached_property
     def effects(self) -> np.ndarray:
@@ -111,31 +53,71 @@ class Fit:
         return np.where(np.abs(values) <= self.tiny, 0.0, values)
 
     @cached_property
+    def outliers(self) -> Outliers:
+        layout, y = self.layout, self.y - self.y.mean()
+        mean, mains, full = layout.bases
+        if layout.method in MEASURED:
+            return outlying(full, y, y - mains @ (mains.T @ y))
+        bases = (mains, mean) if layout.method == "interactions" else (mean,)
+        return min((outlying(basis, y, y) for basis in bases), key=lambda found: found.p)
+
+    @property
+    def trim(self) -> bool:
+        return self.outliers.p > SUSPICIOUS
+
+    @cached_property
     def error(self) -> tuple[float, float]:
         """One run's deviation and its degrees of freedom; NaN where there is no estimate."""
         layout = self.layout
         noise = df = np.nan
-        if layout.method == "lenth":
-            scaled = self.effects / np.sqrt(np.diag(layout.covariance))
-            noise, df = pseudo_error(scaled[None, : layout.pooled])[1][0], layout.pooled / 3
-        elif layout.method == "pure error":
-            noise, df = np.sqrt(self.pure_ss / layout.pure_df), layout.pure_df
-        elif layout.method == "residual":
-            left = self.y - layout.matrix @ (layout.solver @ self.y)
-            noise, df = np.sqrt(left @ left / layout.residual_df), layout.residual_df
-        return (float(noise), float(df)) if noise > self.tiny else (np.nan, np.nan)
+        if layout.method == "interactions":
+            pool = interactions_for(layout.covariance, layout.pool, layout.residual_df)
+            noise = pool.noise(self.effects / layout.spreads, self.residual_ss, trim=self.trim)
+            df = pool.df
+        elif layout.method == "lenth":
+            lenth = lenth_for(layout.covariance, layout.pooled)
+            noise, df = lenth.noise(self.effects / layout.spreads, trim=self.trim), lenth.df
+        elif layout.method in MEASURED:
+            df = layout.error_df
+            noise = np.sqrt(np.sum(layout.errors(self.y) ** 2) / df)
+        known = noise > self.tiny and self.independent
+        return (float(noise), float(df)) if known else (np.nan, np.nan)
 
     @property
     def method(self) -> Method:
         return "none" if np.isnan(self.error[0]) else self.layout.method
 
+    def variance(self, weights: np.ndarray) -> tuple[np.ndarray, float]:
+        """Between runs, of each row of `weights` times the runs; and its degrees of freedom.
+
+        A sum that leans on noisy settings gets their own variance, not the pooled one.
+        """
+        (noise, df), squares = self.error, weights**2
+        pooled = noise**2 * squares.sum(axis=1)
+        if self.method not in MEASURED or not self.layout.repeated:
+            return pooled, df
+        own, df = self._by_setting
+        return np.maximum(pooled, squares @ own), df
+
     @cached_property
-    def estimates(self) -> Estimates:
+    def _by_setting(self) -> tuple[np.ndarray, float]:
+        """Each run's variance from its own setting, and the effective degrees of freedom."""
+        settings, (noise, df) = self.layout.settings, self.error
+        ss = np.bincount(settings, self.layout.errors(self.y) ** 2)
+        spare = np.bincount(settings) - 1.0
+        spare *= df / spare.sum()
+        own = np.divide(ss, spare, out=np.full(len(ss), noise**2), where=spare > 0)
+        return own[settings], float(np.clip(ss.sum() ** 2 / np.sum(ss**2 / (spare + 1)), 1, df))
+
+    @cached_property
+    def resampled_noise(self) -> float:
+        """The part of one run's variance under resampling that `error` holds already."""
+        assert self.resamples is not None
         layout = self.layout
-        if self.method == "none" or not layout.terms:
-            return without_error(layout.terms, self.effects)
-        if self.method == "lenth":
-            return by_lenth(layout.terms, self.effects, layout.covariance, self.tiny)
-        noise, df = self.error
-        se = noise * np.sqrt(np.diag(layout.covariance))
-        return by_student(layout.terms, self.effects, se, np.full(len(se), df), self.method)
+        if layout.method in MEASURED:
+            return float(
+                np.mean(layout.errors(self.resamples) ** 2, axis=1).sum() / layout.error_df
+            )
+        used = layout.pool if layout.method == "interactions" else slice(layout.pooled)
+        moves = layout.contrasts[used] @ self.resamples / layout.spreads[used, None]
+        return float(np.median(np.mean(moves**2, axis=1)))

@@ -3,29 +3,32 @@
 from dataclasses import dataclass
 from itertools import chain
 
-from multirun_designs.analysis.estimates import Fit, shares
+from multirun_designs.analysis.effects import effects_of
+from multirun_designs.analysis.estimates import Fit
 from multirun_designs.analysis.joint import joint_model
 from multirun_designs.analysis.layout import Row
 from multirun_designs.analysis.runs import Runs
+from multirun_designs.analysis.verdicts import shares
 
 
 @dataclass(frozen=True, eq=False)
 class Family:
     fits: dict[str, Fit]
     effects: dict[str, list[Row]]
-    """By group."""
+    """By group: the terms of its layout, and then the named contrasts."""
     joint: list[Row]
     differences: list[Row]
 
     @property
     def rows(self) -> list[Row]:
-        return list(chain(*self.effects.values(), self.joint, self.differences))
+        own = ({"group": group} | row for group, rows in self.effects.items() for row in rows)
+        return list(chain(own, self.joint, self.differences))
 
 
-def judge(runs: Runs, response: str, margin: float | None = None) -> Family:
-    fits = runs.fits(response)
+def judge(runs: Runs, response: str) -> Family:
+    fits, spec = runs.fits(response), runs.spec
+    rules = spec.alpha, shares(len(fits)), spec.margin_of(response), runs.looks
     effects = {
-        group: fit.estimates.judged(runs.spec.alpha, shares(len(fits)), margin)
-        for group, fit in fits.items()
+        group: effects_of({fit: 1}, runs.questions).judged(*rules) for group, fit in fits.items()
     }
-    return Family(fits, effects, *joint_model(runs, response, fits, margin))
+    return Family(fits, effects, *joint_model(runs, response, fits, effects))

@@ -1,10 +1,7 @@
 """The model of all groups at once: each effect's average, and its differences between groups.
 
-Every group keeps its own noise. With replicates that takes Welch's degrees of freedom. Without,
-Lenth's method is applied to the averages and to each pair's differences, which are independent
-contrasts of equal variance whatever each group's noise; and an effect that all groups share
-cancels from the differences instead of passing for noise. Only settings that every group has run
-are used, or a chain would be compared with one of its members.
+Only settings that every group has run are used, or a chain would be compared with one of its
+members.
 """
 
 from itertools import combinations
@@ -12,54 +9,55 @@ from itertools import combinations
 import numpy as np
 from scipy import special
 
-from multirun_designs.analysis.estimates import (
-    Estimates,
-    Fit,
-    by_lenth,
-    by_student,
-    shares,
-    without_error,
-)
-from multirun_designs.analysis.layout import LEAST_EFFECTS_FOR_LENTH, Method, Row
+from multirun_designs.analysis.effects import effects_of
+from multirun_designs.analysis.estimates import Fit
+from multirun_designs.analysis.layout import MEASURED, Row
 from multirun_designs.analysis.runs import Runs
-
-_MEASURED = {"pure error", "residual"}
+from multirun_designs.analysis.verdicts import shares
 
 
 def joint_model(
-    runs: Runs, response: str, fits: dict[str, Fit], margin: float | None
+    runs: Runs, response: str, fits: dict[str, Fit], effects: dict[str, list[Row]]
 ) -> tuple[list[Row], list[Row]]:
     """The rows of the average effects, and those of the differences."""
-    if len(fits) < 2:
-        return [], []
-    alpha, split = runs.spec.alpha, shares(len(fits))
-    fits = _on_common_settings(runs, response, fits)
-    known = [{term["term"] for term in fit.layout.terms} for fit in fits.values()]
+    common = on_common_runs(runs, response, fits) if len(fits) > 1 else {}
+    known = [
+        {row["term"] for row in runs.questions.of(fit.layout).terms} for fit in common.values()
+    ]
     if not (names := set.intersection(*known) if known else set()):
         return [], []
-    average = _combined([(1 / len(fits), fit) for fit in fits.values()], names)
-    pairs = list(combinations(fits, 2))
-    differences = []
-    for group, other in pairs:
-        estimates = _combined([(1, fits[group]), (-1, fits[other])], names)
-        rows = estimates.judged(alpha, split * len(pairs), margin)
-        differences += [row | {"group": group, "other": other} for row in rows]
-    rows = average.judged(alpha, split, margin)
+
+    margin = runs.spec.margin_of(response)
+
+    def judged(weights: dict[Fit, float], parts: int = 1) -> list[Row]:
+        rules = shares(len(fits)) * parts, margin, runs.looks
+        return effects_of(weights, runs.questions, names).judged(runs.spec.alpha, *rules)
+
+    pairs = list(combinations(common, 2))
+    differences = [
+        row | {"group": group, "other": other}
+        for group, other in pairs
+        for row in judged({common[group]: 1, common[other]: -1}, len(pairs))
+    ]
+    rows = judged(dict.fromkeys(common.values(), 1 / len(common)))
     apart = [
-        [row for row in fit.estimates.judged(alpha, split, None) if row["term"] in names]
-        for fit in fits.values()
+        [row for row in effects[group] if row["term"] in names]
+        if fit is fits[group]
+        else judged({fit: 1})
+        for group, fit in common.items()
     ]
     for position, (row, *each) in enumerate(zip(rows, *apart, strict=True)):
         own = differences[position :: len(rows)]
         tested = [d["p_adjusted"] for d in own if d["method"] != "none"]
-        row |= {"p_differs": min(tested, default=np.nan), "scope": _scope(row, own, each)}
-        row |= _omnibus(each)
+        row |= {"p_differs": min(tested, default=np.nan), "scope": scope(row, own, each, margin)}
+        row |= _omnibus([] if runs.paired_groups else each)
     return rows, differences
 
 
 def _omnibus(each: list[Row]) -> Row:
-    """Welch's (1951) F for one effect being equal in all groups. It needs a measured noise."""
-    if not {row["method"] for row in each} <= _MEASURED:
+    """Welch's (1951) F for one effect being equal in all groups. It needs independent groups,
+    each with a measured noise."""
+    if not each or not {row["method"] for row in each} <= MEASURED:
         return dict.fromkeys(("omnibus_f", "omnibus_df", "omnibus_p"), np.nan)
     effects, se, df = np.array([(row["effect"], row["se"], row["df"]) for row in each]).T
     count, weights = len(each), se**-2 / np.sum(se**-2)
@@ -70,53 +68,34 @@ def _omnibus(each: list[Row]) -> Row:
     return {"omnibus_f": float(f), "omnibus_df": float(error_df), "omnibus_p": float(p)}
 
 
-def _scope(average: Row, differences: list[Row], each: list[Row]) -> str:
+def scope(average: Row, differences: list[Row], each: list[Row], margin: float | None) -> str:
     """An effect smaller than the margin could be absent from a group and still be alike in all,
     so a universal one must also show in each. A claim about all at once needs no correction."""
     if any(row["verdict"] == "finding" for row in differences):
         return "depends"
-    alike = all(row["within_margin"] for row in differences)
+    alike = margin is not None and all(max(-d["low"], d["high"]) < margin for d in differences)
     if average["verdict"] == "finding":
         shown = all(row["low"] > 0 for row in each) or all(row["high"] < 0 for row in each)
         return "universal" if alike and shown else "average"
     return "negligible" if alike and average["within_margin"] else "undecided"
 
 
-def _on_common_settings(runs: Runs, response: str, fits: dict[str, Fit]) -> dict[str, Fit]:
-    settings = [set(runs.settings[fit.rows].tolist()) for fit in fits.values()]
-    common, every = set.intersection(*settings), set.union(*settings)
-    if common == every:
-        return fits
-    runs.notes.add(
-        f"the groups are compared on the {len(common)} of {len(every)} settings that all have run.",
-        response,
-    )
-    kept = {group: np.isin(runs.settings[fit.rows], list(common)) for group, fit in fits.items()}
-    return {
-        group: runs.fit(fit.rows[kept[group]], fit.y[kept[group]])
-        for group, fit in fits.items()
-        if common
-    }
-
-
-def _combined(weighted: list[tuple[float, Fit]], names: set[str]) -> Estimates:
-    """A weighted sum of the groups' effects."""
-    fits = [fit for _, fit in weighted]
-    terms = [term for term in fits[0].layout.terms if term["term"] in names]
-    values = np.zeros(len(terms))
-    covariances = []
-    for weight, fit in weighted:
-        used = [index for index, term in enumerate(fit.layout.terms) if term["term"] in names]
-        values += weight * fit.effects[used]
-        covariances.append(weight**2 * fit.layout.covariance[np.ix_(used, used)])
-    methods = {fit.method for fit in fits}
-    if methods <= _MEASURED:
-        noise, df = np.array([fit.error for fit in fits]).T
-        parts = np.array([np.diag(covariance) for covariance in covariances]).T * noise**2
-        variance = parts.sum(axis=1)
-        welch = 1 / ((parts / variance[:, None]) ** 2 / df).sum(axis=1)
-        method: Method = "residual" if "residual" in methods else "pure error"
-        return by_student(terms, values, np.sqrt(variance), welch, method)
-    if sum(term["kind"] == "effect" for term in terms) >= LEAST_EFFECTS_FOR_LENTH:
-        return by_lenth(terms, values, np.sum(covariances, axis=0), max(fit.tiny for fit in fits))
-    return without_error(terms, values)
+def on_common_runs(runs: Runs, response: str, fits: dict[str, Fit]) -> dict[str, Fit]:
+    """Cut to the settings that all have, and to the models that all of their scorers have."""
+    kept = {group: np.full(len(fit.y), True) for group, fit in fits.items()}
+    for group, fit in fits.items():
+        for other in fits.values():
+            if fit.models is not None and other.models is not None:
+                shared = np.isin(fit.models, other.models)
+                kept[group] &= shared | ~shared.any()
+    settings = [set(runs.settings[fit.rows[kept[group]]].tolist()) for group, fit in fits.items()]
+    common = set.intersection(*settings)
+    every = {setting for fit in fits.values() for setting in runs.settings[fit.rows].tolist()}
+    if common != every:
+        compared = f"{len(common)} of {len(every)} settings"
+        runs.notes.add(f"the groups are compared on the {compared} that all have run.", response)
+    result = {}
+    for group, fit in fits.items() if common else ():
+        used = kept[group] & np.isin(runs.settings[fit.rows], list(common))
+        result[group] = fit if used.all() else runs.fit(fit.rows[used], fit.y[used], response)
+    return result

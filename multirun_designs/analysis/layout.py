@@ -4,6 +4,7 @@ That includes the choice of error estimate: a choice that looked at the response
 error rates. Responses that were measured on the same runs share one layout.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal
@@ -15,13 +16,17 @@ from multirun_designs.design.estimable import TOLERANCE, Estimable, estimable, i
 from multirun_designs.design.terms import columns, term_name
 from multirun_designs.spec import Factor
 
-Method = Literal["pure error", "residual", "lenth", "none"]
+Method = Literal["pure error", "residual", "interactions", "lenth", "none"]
+MEASURED = {"pure error", "residual"}
 Row = dict[str, Any]
 Point = tuple[int, ...]
 
 ENOUGH_ERROR_DF = 3
 LEAST_EFFECTS_FOR_LENTH = 3
+LEAST_INTERACTIONS, LEAST_SHARE_OF_INTERACTIONS = 3, 0.4
+LEAST_SHARE_REPEATED = 0.75
 MOST_PARTIAL_ALIASES_NAMED = 3
+PARTLY_ALIASED = " (partly aliased with "
 CURVATURE = "curvature"
 REASONS = {
     "blocks": "it is confounded with blocks",
@@ -68,6 +73,17 @@ class Layout:
         return self.contrasts @ self.contrasts.T
 
     @cached_property
+    def spreads(self) -> np.ndarray:
+        return np.sqrt(np.diag(self.covariance))
+
+    @cached_property
+    def bases(self) -> tuple[np.ndarray, ...]:
+        """Orthonormal: of the mean and the blocks, with the main effects too, and with all."""
+        mains = self.columns[:, np.flatnonzero(~self.pool)] if self.structure else self.base[:, :0]
+        models = self.base, np.hstack([self.base, mains]), self.matrix
+        return tuple(np.linalg.qr(model)[0] for model in models)
+
+    @cached_property
     def cells(self) -> np.ndarray:
         """Runs share a number where they agree on every factor and on the block."""
         return numbered(np.column_stack([self.points, self.blocks]))
@@ -76,7 +92,7 @@ class Layout:
     def settings(self) -> np.ndarray:
         return numbered(self.points)
 
-    @property
+    @cached_property
     def pure_df(self) -> int:
         return len(self.cells) - int(self.cells.max()) - 1
 
@@ -88,15 +104,60 @@ class Layout:
     def pooled(self) -> int:
         return sum(term["kind"] == "effect" for term in self.terms)
 
+    @cached_property
+    def pool(self) -> np.ndarray:
+        return interactions_among(self.terms)
+
+    @cached_property
+    def repeated(self) -> bool:
+        """Whether replicates speak for the whole design. A few centre runs do not: they would
+        miss a collapse at a corner, and their few degrees of freedom make wide limits."""
+        return bool(np.mean(np.bincount(self.settings) > 1) >= LEAST_SHARE_REPEATED)
+
     @property
+    def suits_lenth(self) -> bool:
+        return self.residual_df < ENOUGH_ERROR_DF and self.pooled >= LEAST_EFFECTS_FOR_LENTH
+
+    @cached_property
     def method(self) -> Method:
+        if not self.repeated and rich_in_interactions(self.terms):
+            return "interactions"
         if self.pure_df >= ENOUGH_ERROR_DF:
             return "pure error"
-        if self.residual_df < ENOUGH_ERROR_DF and self.pooled >= LEAST_EFFECTS_FOR_LENTH:
+        if self.suits_lenth:
             return "lenth"
         if self.residual_df > self.pure_df:
             return "residual"
         return "pure error" if self.pure_df else "none"
+
+    @property
+    def error_df(self) -> int:
+        return self.pure_df if self.method == "pure error" else self.residual_df
+
+    def errors(self, y: np.ndarray) -> np.ndarray:
+        """What measures the noise, for one response or for a column each."""
+        return self.within_cells(y) if self.method == "pure error" else self.residuals(y)
+
+    def within_cells(self, y: np.ndarray) -> np.ndarray:
+        sums = np.zeros((self.cells.max() + 1, *y.shape[1:]))
+        np.add.at(sums, self.cells, y)
+        return y - (sums.T / np.bincount(self.cells)).T[self.cells]
+
+    def residuals(self, y: np.ndarray) -> np.ndarray:
+        return y - self.matrix @ (self.solver @ y)
+
+
+def is_interaction(term: Row) -> bool:
+    return term["kind"] == "effect" and term["order"] > 1
+
+
+def interactions_among(terms: list[Row]) -> np.ndarray:
+    return np.array([is_interaction(term) for term in terms], dtype=bool)
+
+
+def rich_in_interactions(terms: list[Row]) -> bool:
+    count, effects = sum(map(is_interaction, terms)), sum(t["kind"] == "effect" for t in terms)
+    return count >= max(LEAST_INTERACTIONS, LEAST_SHARE_OF_INTERACTIONS * effects)
 
 
 def numbered(rows: np.ndarray) -> np.ndarray:
@@ -104,11 +165,16 @@ def numbered(rows: np.ndarray) -> np.ndarray:
 
 
 def layout_of(
-    factors: tuple[Factor, ...], points: np.ndarray, blocks: np.ndarray, listed: tuple[Point, ...]
+    factors: tuple[Factor, ...],
+    points: np.ndarray,
+    blocks: np.ndarray,
+    listed: tuple[Point, ...],
+    centre: tuple[float, ...] = (0.0,),
 ) -> Layout:
-    """`listed` has the rows of a list, the reference first, and is empty for a factorial."""
+    """`listed` has the rows of a list, the reference first, and is empty for a factorial.
+    `centre` has the coded values at which the centre runs really ran."""
     runs = np.column_stack([points, blocks]).astype(np.int64)
-    return _layout(factors, runs.tobytes(), listed)
+    return _layout(factors, runs.tobytes(), listed, centre)
 
 
 def layout_of_design(design: Design, seeds: int = 1) -> Layout:
@@ -117,18 +183,24 @@ def layout_of_design(design: Design, seeds: int = 1) -> Layout:
 
 
 @lru_cache(maxsize=64)
-def _layout(factors: tuple[Factor, ...], key: bytes, listed: tuple[Point, ...]) -> Layout:
+def _layout(
+    factors: tuple[Factor, ...], key: bytes, listed: tuple[Point, ...], centre: tuple[float, ...]
+) -> Layout:
     runs = np.frombuffer(key, dtype=np.int64).reshape(-1, len(factors) + 1)
     points, blocks = runs[:, :-1], runs[:, -1]
     in_block = (blocks[:, None] == np.unique(blocks)).astype(float)
     base = np.column_stack([np.ones(len(runs)), in_block[:, :-1] - in_block[:, -1:]])
     if listed:
         return _list(factors, points, blocks, base, listed)
-    return _factorial(tuple(factor.name for factor in factors), points, blocks, base)
+    return _factorial(tuple(factor.name for factor in factors), points, blocks, base, centre)
 
 
 def _factorial(
-    names: tuple[str, ...], points: np.ndarray, blocks: np.ndarray, base: np.ndarray
+    names: tuple[str, ...],
+    points: np.ndarray,
+    blocks: np.ndarray,
+    base: np.ndarray,
+    centre: tuple[float, ...],
 ) -> Layout:
     design = Design(names, points, tuple(blocks))
     model = estimable(design)
@@ -143,14 +215,14 @@ def _factorial(
         if row["order"] <= 2 and (row["rivals"] or others)
     )
     lost = [
-        _lost(_row(name, "effect", (name,)), "constant")
+        _lost(term_row(name, "effect", (name,)), "constant")
         for name, mask in zip(names, model.aliases.masks, strict=True)
         if not mask
     ]
     lost += [_lost(_chain_row(chain, names, []), cause) for chain, cause in model.lost]
-    coded = columns(points, [chain.term for chain in model.chains])
+    coded = columns(np.where(points == 0, centre, points), [chain.term for chain in model.chains])
     if design.is_centre.any():
-        curvature = _row(CURVATURE, "curvature", ())
+        curvature = term_row(CURVATURE, "curvature", ())
         if independent(np.column_stack([base, coded, design.is_centre]))[-1]:
             coded = np.column_stack([coded, design.is_centre])
             terms.append(curvature)
@@ -171,7 +243,7 @@ def _list(
     determined = np.diag(np.linalg.pinv(whole) @ whole)[base.shape[1] :] > 1 - TOLERANCE
     terms, lost = [], []
     for position, point in enumerate(listed[1:]):
-        row = _row(list_term(factors, point, listed[0]), "difference", ())
+        row = term_row(list_term(factors, point, listed[0]), "difference", ())
         row["factors"] = changed(factors, point, listed[0])
         row["order"] = len(row["factors"])
         if determined[position]:
@@ -196,18 +268,20 @@ def list_term(factors: tuple[Factor, ...], point: Point, reference: Point) -> st
     return ", ".join(f"{factor.name}={factor.levels[index]}" for factor, index in shown)
 
 
-def _row(term: str, kind: str, factors: tuple[str, ...]) -> Row:
+def term_row(term: str, kind: str, factors: tuple[str, ...]) -> Row:
     plain: Row = {"term": term, "label": term, "kind": kind, "factors": factors}
     return plain | {"order": len(factors), "aliases": (), "rivals": ()}
 
 
+def partly_aliased(label: str, others: Sequence[str]) -> str:
+    if len(others) > MOST_PARTIAL_ALIASES_NAMED:
+        return f"{label}{PARTLY_ALIASED}{len(others)} other terms)"
+    return f"{label}{PARTLY_ALIASED}{'; '.join(others)})" if others else label
+
+
 def _chain_row(chain: Chain, names: tuple[str, ...], partial: list[Chain]) -> Row:
-    label = chain.label(names)
-    if len(partial) > MOST_PARTIAL_ALIASES_NAMED:
-        label += f" (partly aliased with {len(partial)} other terms)"
-    elif partial:
-        label += f" (partly aliased with {'; '.join(other.label(names) for other in partial)})"
-    return _row(term_name(chain.term, names), "effect", tuple(names[i] for i in chain.term)) | {
+    label = partly_aliased(chain.label(names), [other.label(names) for other in partial])
+    return term_row(term_name(chain.term, names), "effect", tuple(names[i] for i in chain.term)) | {
         "label": label,
         "aliases": tuple(term_name(term, names, sign) for sign, term in chain.aliases),
         "rivals": tuple(term_name(term, names, sign) for sign, term in chain.rivals),

@@ -1,9 +1,8 @@
-"""Lenth's pseudo standard error, with limits from a seeded simulation.
+"""Lenth's pseudo standard error: for designs with few interactions, and for comparison.
 
-Simulating the effects with their real correlation keeps the limits right when missing runs have
-cost the design its orthogonality. Limits calibrated on pure noise cover a real effect only 93% of
-the time, because a small estimate also shrinks the PSE. So intervals for one effect are
-calibrated where that hurts most: on an effect of two standard errors.
+Limits calibrated on pure noise cover a real effect only 93% of the time, because a small estimate
+also shrinks the PSE. So pointwise intervals are calibrated where that hurts most: on an effect of
+two standard errors.
 """
 
 from dataclasses import dataclass
@@ -12,8 +11,13 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy import special
 
-SIMULATED_EFFECTS = 2_400_000
-LEAST_DRAWS = 4_000
+from multirun_designs.analysis.simulated import (
+    Simulated,
+    correlation_key,
+    null_effects,
+    with_independent,
+)
+
 HARDEST_TO_COVER = 2.0
 
 
@@ -31,7 +35,7 @@ def pseudo_error(effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def t_limits(count: int, alpha: float) -> tuple[float, float]:
-    """Lenth's own multipliers, individual and simultaneous, which Minitab draws."""
+    """Lenth's own multipliers, pointwise and simultaneous, which Minitab draws."""
     one, every = special.stdtrit(count / 3, [1 - alpha / 2, (1 + (1 - alpha) ** (1 / count)) / 2])
     return float(one), float(every)
 
@@ -40,79 +44,48 @@ def t_limits(count: int, alpha: float) -> tuple[float, float]:
 class Lenth:
     """The distribution of effect over PSE. The first `pooled` effects make up the PSE."""
 
-    noise: np.ndarray
-    """(draws, effects), each of unit variance."""
+    null: np.ndarray
     pooled: int
 
-    def p(self, t: np.ndarray) -> np.ndarray:
-        return _tail(self._real, t)
+    @property
+    def df(self) -> float:
+        return self.pooled / 3
 
-    def p_largest(self, t: np.ndarray) -> np.ndarray:
-        return _tail(self._largest, t)
+    def noise(self, effects: np.ndarray, *, trim: bool = True) -> float:
+        """One run's deviation, from effects that each have its variance."""
+        pse = self._pse(effects[None])[0]
+        return float(pse if trim else max(pse, np.sqrt(np.mean(effects[: self.pooled] ** 2))))
 
-    def limit(self, level: float) -> float:
-        return _limit(self._real, level)
+    @cached_property
+    def published(self) -> Simulated:
+        """Calibrated on pure noise throughout, as in the published tables."""
+        ratios = np.abs(self.null) / self._pse(self.null)[:, None]
+        one = np.sort(ratios[:, : min(4, self.pooled)], axis=None)
+        return Simulated(one, [np.sort(ratios.max(axis=1))])
 
-    def largest_limit(self, level: float) -> float:
-        return _limit(self._largest, level)
-
-    def null_limit(self, level: float) -> float:
-        """The individual limit as it is published: for an effect that is zero."""
-        return _limit(self._null, level)
+    @cached_property
+    def reference(self) -> Simulated:
+        rows = np.arange(len(self.null))
+        chosen = rows, rows % self.pooled
+        effects = self.null.copy()
+        effects[chosen] += HARDEST_TO_COVER
+        one = np.sort(np.abs(self.null[chosen]) / self._pse(effects))
+        return Simulated(one, self.published.largest)
 
     def chance_beyond(self, limit: float, shift: float, position: int) -> float:
         """How often an effect of `shift` standard errors passes `limit`, if all others are zero."""
-        effects = self.noise[:20_000].copy()
+        effects = self.null[:20_000].copy()
         effects[:, position] += shift
         return float(np.mean(np.abs(effects[:, position]) > limit * self._pse(effects)))
 
     def _pse(self, effects: np.ndarray) -> np.ndarray:
         return pseudo_error(effects[:, : self.pooled])[1]
 
-    @cached_property
-    def _noise_pse(self) -> np.ndarray:
-        return self._pse(self.noise)
 
-    @cached_property
-    def _largest(self) -> np.ndarray:
-        return np.sort(np.abs(self.noise).max(axis=1) / self._noise_pse)
-
-    @cached_property
-    def _null(self) -> np.ndarray:
-        ratios = np.abs(self.noise[:, : min(4, self.pooled)]) / self._noise_pse[:, None]
-        return np.sort(ratios, axis=None)
-
-    @cached_property
-    def _real(self) -> np.ndarray:
-        rows = np.arange(len(self.noise))
-        chosen = rows, rows % self.pooled
-        effects = self.noise.copy()
-        effects[chosen] += HARDEST_TO_COVER
-        return np.sort(np.abs(self.noise[chosen]) / self._pse(effects))
-
-
-def lenth_for(covariance: np.ndarray, pooled: int) -> Lenth:
-    deviations = np.sqrt(np.diag(covariance))
-    correlation = np.round(covariance / np.outer(deviations, deviations), 6) + 0.0
-    return _simulate(correlation.tobytes(), len(correlation), pooled)
+def lenth_for(covariance: np.ndarray, pooled: int, contrasts: int = 0) -> Lenth:
+    return _lenth(correlation_key(covariance), pooled, contrasts)
 
 
 @lru_cache(maxsize=12)
-def _simulate(key: bytes, count: int, pooled: int) -> Lenth:
-    draws = max(LEAST_DRAWS, SIMULATED_EFFECTS // max(count, 8))
-    noise = np.random.default_rng(1989).standard_normal((draws, count), dtype=np.float32)
-    correlation = np.frombuffer(key).reshape(count, count)
-    if np.triu(correlation, 1).any():
-        root = np.linalg.cholesky(correlation + 1e-6 * count * np.eye(count))
-        noise = noise @ root.T.astype(np.float32)
-    return Lenth(noise, pooled)
-
-
-def _tail(simulated: np.ndarray, t: np.ndarray) -> np.ndarray:
-    smaller = np.searchsorted(simulated, t.astype(simulated.dtype))
-    return (len(simulated) - smaller + 1) / (len(simulated) + 1)
-
-
-def _limit(simulated: np.ndarray, level: float) -> float:
-    beyond = int(level * (len(simulated) + 1))
-    return float(simulated[-beyond]) if beyond else np.inf
+def _lenth(key: bytes, pooled: int, contrasts: int) -> Lenth:
+    return Lenth(with_independent(null_effects(key), contrasts), pooled)

@@ -5,14 +5,21 @@ from functools import partial
 
 import numpy as np
 
-from multirun_designs.analysis.estimates import shares
+from multirun_designs.analysis.interactions import interactions_for
 from multirun_designs.analysis.layout import layout_of_design
 from multirun_designs.analysis.lenth import lenth_for
 from multirun_designs.analysis.student import chance_beyond, largest_limit
+from multirun_designs.analysis.verdicts import LEADING_SHARE, shares
+from multirun_designs.console import count
 from multirun_designs.design import Design
 from multirun_designs.errors import UserError
 
 POWER = 0.8
+_PROVIDED = {
+    "interactions": ", if few interactions are real",
+    "lenth": ", if few other effects are real",
+    "residual": ", if the terms left out are small",
+}
 
 
 def detectable_effect(
@@ -38,16 +45,24 @@ def detectable_effect(
     mains = [position for position, term in enumerate(layout.terms) if term["order"] == 1]
     if layout.method == "none" or not mains:
         return np.inf
-    spreads = np.sqrt(np.diag(layout.covariance))
-    hardest = max(mains, key=lambda position: round(spreads[position], 9))
+    hardest = max(mains, key=lambda position: round(layout.spreads[position], 9))
     level = alpha / shares(groups)
+    leading = level * LEADING_SHARE if layout.pool.any() else level
+    chance: Callable[[float], float]
     if layout.method == "lenth":
         lenth = lenth_for(layout.covariance, layout.pooled)
-        chance = partial(lenth.chance_beyond, lenth.largest_limit(level), position=hardest)
+        limit = lenth.published.largest_limit(level)
+        chance = partial(lenth.chance_beyond, limit, position=hardest)
+    elif layout.method == "interactions":
+        pool = interactions_for(layout.covariance, layout.pool, layout.residual_df)
+        chance = partial(pool.chance_beyond, pool.leading().largest_limit(leading))
     else:
-        df = layout.pure_df if layout.method == "pure error" else layout.residual_df
-        chance = partial(chance_beyond, largest_limit(level, len(layout.terms), df), df=df)
-    return float(noise * spreads[hardest] * _reaching(chance, power))
+        df = layout.error_df
+        # What Satterthwaite's degrees of freedom come to on average, where noise is equal.
+        effective = min(df, (df + 2) * seeds / (seeds + 1)) if seeds > 1 else df
+        limit = largest_limit(leading, int((~layout.pool).sum()), effective)
+        chance = partial(chance_beyond, limit, df=df)
+    return float(noise * layout.spreads[hardest] * _reaching(chance, power))
 
 
 def describe_power(
@@ -57,14 +72,12 @@ def describe_power(
     where = f" in one of {groups} groups" if groups > 1 else ""
     given = "" if noise is None else f", if seeds differ by a deviation of {noise:g}"
     lines = [f"Smallest effect found {POWER:.0%} of the time{where}{given}:"]
-    for count in (seeds, seeds + 1):
-        size = detectable_effect(design, 1.0 if noise is None else noise, count, groups)
-        text = f"{size:.3g}" + " × the deviation between seeds" * (noise is None)
-        if np.isinf(size):
-            text = "none, since nothing measures the noise"
-        elif layout_of_design(design, count).method != "pure error":
-            text += ", if few other effects are real"
-        lines.append(f"  {count} seed{'s' * (count > 1)}: {text}")
+    unit = " × the deviation between seeds" if noise is None else ""
+    for number in (seeds, seeds + 1):
+        size = detectable_effect(design, 1.0 if noise is None else noise, number, groups)
+        text = f"{size:.3g}{unit}{_PROVIDED.get(layout_of_design(design, number).method, '')}"
+        text = "none, since nothing measures the noise" if np.isinf(size) else text
+        lines.append(f"  {count(number, 'seed')}: {text}")
     return "\n".join(lines)
 
 

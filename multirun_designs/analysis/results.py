@@ -2,26 +2,30 @@
 
 `group` is a group's label, such as `en-tr`, and is empty where the study has no groups. An effect
 is the mean response at a term's high level minus the mean at its low level. `low` and `high` bound
-an interval for one effect; `sim_low` and `sim_high` hold for all of a response's effects at once.
+the pointwise interval; `sim_low` and `sim_high` the simultaneous one, which holds for all of a
+response's effects at once.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from math import prod
 from typing import Literal
 
 import pandas as pd
 
+from multirun_designs.analysis.contrasts import NotEstimableError, weigh
 from multirun_designs.analysis.estimates import Fit
+from multirun_designs.analysis.sums import Estimate, estimate, paired
 from multirun_designs.design import Design
 from multirun_designs.design.terms import term_name
+from multirun_designs.errors import UserError
 from multirun_designs.spec import Spec
 
 ESTIMATE = (
     *("term", "label", "kind", "factors", "order", "aliases", "rivals"),
     *("effect", "se", "df", "low", "high", "sim_low", "sim_high", "p", "p_adjusted"),
-    *("verdict", "within_margin", "method"),
+    *("verdict", "within_margin", "method", "direction", "size", "threshold", "data_share"),
 )
 COLUMNS: dict[str, tuple[str, ...]] = {
     "effects": ("response", "group", *ESTIMATE),
@@ -47,7 +51,13 @@ COLUMNS: dict[str, tuple[str, ...]] = {
         *("unsettled", "rests_on"),
     ),
     "front": ("group", "cost", "setting", "runs", "quality", "value", "on_front"),
+    "outliers": ("response", "group", "row", "run", "setting", "observed", "expected"),
+    "without_outliers": ("response", "group", "other", *ESTIMATE),
 }
+
+
+def empty(name: str) -> pd.DataFrame:
+    return pd.DataFrame(columns=list(COLUMNS[name]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +74,7 @@ class Advice:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Analysis:
     spec: Spec
-    kind: Literal["factorial", "list"]
+    kind: Literal["factorial", "list", "anova", "surface"]
     """A list has a factor at more than two levels; its rows are compared with a reference row."""
     groups: tuple[str, ...]
     design: Design | None
@@ -73,9 +83,12 @@ class Analysis:
     """A row for each response, group and term.
 
     `label` is the term with its `rivals`, the aliases as plausible as itself: always show it.
-    `aliases` is the whole chain. `kind` is effect, curvature (centre minus corners) or difference
-    (a list's row minus the reference). `verdict` is finding, negligible or undecided. `method` is
-    pure error, residual, lenth or none.
+    `aliases` is the whole chain. `kind` is effect, curvature (centre minus corners), difference
+    (a list's row minus the reference) or contrast (a named one). `verdict` is finding, negligible
+    or undecided; `direction` is higher, lower or open; `size` is small (inside the margin), large
+    (beyond it) or open. A finding is larger than its `threshold`. `data_share` is the part of the
+    variance that is due to the evaluation data, which no seed removes. `method` is pure error,
+    residual, interactions, lenth or none.
     """
     joint: pd.DataFrame
     """Each effect averaged over the groups. `p_differs` tests term × group, and is adjusted.
@@ -89,8 +102,8 @@ class Analysis:
     differences: pd.DataFrame
     """Each effect in `group` minus the same in `other`."""
     fits: pd.DataFrame
-    """`noise` is one run's deviation. `limit` and `finding_limit` are the intervals' half-widths:
-    the widest, where missing runs make them differ."""
+    """`noise` is one run's deviation. `limit` and `finding_limit` are the intervals' half-widths,
+    pointwise and simultaneous: the widest among the main effects."""
     lenth: pd.DataFrame
     """Limits for one group alone: `me` and `sme` from Student's t, and both by simulation."""
     models: pd.DataFrame
@@ -108,7 +121,14 @@ class Analysis:
     whose members disagree about this setting."""
     front: pd.DataFrame
     """For each cost, every setting's mean primary response (`quality`) and mean cost (`value`)."""
+    outliers: pd.DataFrame = field(default_factory=lambda: empty("outliers"))
+    """Runs far from what the others lead one to expect. They count in every other table."""
+    without_outliers: pd.DataFrame = field(default_factory=lambda: empty("without_outliers"))
+    """Rows of the primary response that become findings, or cease to be, without those runs. An
+    average over the groups has no `group`, and only a difference has an `other`."""
     advice: tuple[Advice, ...]
+    looks: int = 1
+    """How many looks share the error rate, in a study that grows until it is sure."""
     notes: tuple[str, ...]
     """Sentences on runs that were left out or merged, and on what could not be judged."""
     _fits: dict[tuple[str, str], Fit] = field(repr=False, default_factory=dict)
@@ -122,6 +142,53 @@ class Analysis:
         """The rows of `effects` that are findings on the primary response."""
         effects = self.effects
         return effects[(effects.response == self.primary) & (effects.verdict == "finding")]
+
+    @property
+    def contrasts(self) -> pd.DataFrame:
+        """The rows of `effects` that answer the spec's named contrasts, on every response."""
+        return self.effects[self.effects.kind == "contrast"]
+
+    @property
+    def alpha(self) -> float:
+        """The error rate of this look."""
+        return self.spec.alpha / self.looks
+
+    def fit(self, response: str, group: str) -> Fit | None:
+        """None if no finished run of the group has a value of the response."""
+        return self._fits.get((response, group))
+
+    def estimate(
+        self, expression: str, response: str = "", groups: str | Mapping[str, float] = ""
+    ) -> Estimate:
+        """A contrast that was not named beforehand, and so has no verdict.
+
+        `groups` is one group, or a weight for each; left out, it is their average.
+        """
+        response, groups = self._asked(response, groups)
+        for group in groups:
+            if (response, group) not in self._fits:
+                return Estimate(lacking=f"{group or 'the study'} has no run with {response}")
+        weights, aliases = {}, list[str]()
+        for fit, share in paired({self._fits[response, g]: n for g, n in groups.items()}).items():
+            try:
+                own, also = weigh(expression, self.spec.factors, fit.layout)
+            except NotEstimableError as why:
+                return Estimate(lacking=str(why))
+            weights[fit] = share * own
+            aliases += also
+        return replace(estimate(weights), aliases=tuple(dict.fromkeys(aliases)))
+
+    def _asked(
+        self, response: str, groups: str | Mapping[str, float]
+    ) -> tuple[str, Mapping[str, float]]:
+        response = response or self.primary
+        if isinstance(groups, str):
+            groups = {groups: 1} if groups else dict.fromkeys(self.groups, 1 / len(self.groups))
+        responses = [known.name for known in self.spec.responses]
+        for name, known in ((response, responses), *((group, self.groups) for group in groups)):
+            if name not in known:
+                raise UserError(f"{name!r} is none of: {', '.join(known)}.")
+        return response, groups
 
     def means(self, factors: Sequence[str], response: str = "", group: str = "") -> pd.DataFrame:
         """Least-squares means at each corner of `factors`, for plots; empty if not estimable.

@@ -5,15 +5,21 @@ they count once. Runs are put in one order, so that the order of the rows change
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
-from math import isclose
+from collections.abc import Iterable, Sequence
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from multirun_designs.analysis.codes import centre_code, level_position, number
+from multirun_designs.analysis.contrasts import Questions
 from multirun_designs.analysis.estimates import ROUNDING, Fit
+from multirun_designs.analysis.expressions import check_contrasts
 from multirun_designs.analysis.layout import Point, layout_of, numbered
+from multirun_designs.analysis.looks import looks_at
+from multirun_designs.console import count
 from multirun_designs.errors import UserError
 from multirun_designs.spec import Factor, Level, Spec
 
@@ -40,22 +46,66 @@ class Runs:
     def __init__(self, table: pd.DataFrame, spec: Spec, notes: Notes) -> None:
         self.table, self.spec, self.notes = table, spec, notes
         self.is_list = any(len(factor.levels) > 2 for factor in spec.factors)
-        done = self._done()
+        self.states = self._states()
+        self.confirming = self.values(spec.confirm or "") > 0
+        done = (self.states == "done") & ~self.confirming
         _check(table, spec, any_done=bool(done.any()))
-        self.unfinished = int((~done).sum())
+        self.unfinished = int((~done & ~self.confirming).sum())
+        self._centres: dict[str, tuple[float, float]] = {}
+        """Of each factor that has centre runs: their value, and its code."""
         self.points = np.column_stack([self._coded(factor) for factor in spec.factors])
-        placed = self.placed = self._on_design(done)
+        placed = self.placed = self._on_design(done) & ~self.confirming
         self.usable = done & placed
         self.listed: tuple[Point, ...] = ()
         if self.is_list:
             self.listed = tuple(sorted(set(map(tuple, self.points[placed].tolist()))))
         self.blocks = self._numbers(spec.block) + 1
-        self.labels = self._labels()
+        self.labels = self._labels(spec.groups)
         self.groups = tuple(sorted(set(self.labels[placed]), key=_by_value)) or ("",)
         self.settings = numbered(self.points)
         self._seeds = self._numbers(spec.replicate)
         self._centre = (self.points == 0).any(axis=1) & (not self.is_list)
         self.ids = table["run"].to_numpy(object) if "run" in table else np.full(len(table), None)
+        self.questions = Questions(spec.factors, spec.contrasts)
+        self.paired_groups = not set(spec.scoring).isdisjoint(spec.groups)
+        self._resamples: dict[str, np.ndarray | None] = {}
+
+    @cached_property
+    def looks(self) -> int:
+        """How often a study that grows until it is sure may look at its results."""
+        if self.spec.run_budget is None or not self.placed.any():
+            return 1
+        first = self.placed & (self.blocks == self.blocks[self.placed].min())
+        size = len(set(zip(self.settings[first], self.labels[first], strict=True)))
+        return len(looks_at(self.spec.run_budget // size))
+
+    @property
+    def alpha(self) -> float:
+        """The error rate of one look."""
+        return self.spec.alpha / self.looks
+
+    def without(self, rows: list[int]) -> "Runs":
+        fewer = copy(self)
+        fewer.usable, fewer.notes = self.usable & ~np.isin(range(len(self.table)), rows), Notes()
+        return fewer
+
+    def resampled(self, response: str) -> np.ndarray | None:
+        """(rows of the table, draws): how each score moves when the evaluation data are
+        resampled. NaN for a row without resamples, or with those of another number."""
+        if response not in self._resamples:
+            known = self.spec.resamples.get(response, {})
+            scores = [known.get(run, ()) for run in self.ids]
+            draws, moves = max(map(len, scores), default=0), None
+            if draws > 1:
+                moves = np.array(
+                    [s if len(s) == draws else [np.nan] * draws for s in scores], float
+                )
+                means = moves.mean(axis=1)
+                moves -= means[:, None]
+                values = self.values(response)
+                moves[np.abs(means - values) > 3 * moves.std(axis=1) + 1e-4 * abs(values)] = np.nan
+            self._resamples[response] = moves
+        return self._resamples[response]
 
     def values(self, column: str) -> np.ndarray:
         """A column as numbers, with NaN for whatever is not a finite number."""
@@ -68,22 +118,45 @@ class Runs:
     def fits(self, response: str) -> dict[str, Fit]:
         y = self.values(response)
         if blank := int((self.usable & np.isnan(y)).sum()):
-            self.notes.add(f"left out {_runs(blank)} without a finite number.", response)
+            self.notes.add(f"left out {count(blank, 'run')} without a finite number.", response)
         fits = {}
         for group in self.groups:
             rows = np.flatnonzero(self.usable & ~np.isnan(y) & (self.labels == group))
             rows = rows[np.lexsort((y[rows], self.blocks[rows], self.settings[rows]))]
             if len(rows):
-                fits[group] = self.fit(*self._independent(rows, y[rows], response))
+                fits[group] = self.fit(*self._independent(rows, y[rows], response), response)
             elif group:
                 finished = (self.usable & (self.labels == group)).any()
                 lack = "finished runs, but none with a value" if finished else "no finished run"
                 self.notes.add(f"{group} has {lack}.", response)
         return fits
 
-    def fit(self, rows: np.ndarray, y: np.ndarray) -> Fit:
-        layout = layout_of(self.spec.factors, self.points[rows], self.blocks[rows], self.listed)
-        return Fit(layout, y, rows)
+    def fit(self, rows: np.ndarray, y: np.ndarray, response: str = "") -> Fit:
+        spec = self.spec
+        centre = tuple(self._centres.get(factor.name, (0, 0.0))[1] for factor in spec.factors)
+        layout = layout_of(spec.factors, self.points[rows], self.blocks[rows], self.listed, centre)
+        moves = self.resampled(response)
+        if moves is not None and np.isnan(moves := moves[rows]).any():
+            moves = None
+            self.notes.add(
+                "some runs have no resamples of their score, so their groups' intervals leave out "
+                "the sampling of the evaluation data.",
+                response,
+            )
+        scored = [factor.name in spec.scoring for factor in spec.factors]
+        split = spec.whole_plot or np.ptp(layout.points[:, scored], axis=0).any()
+        models = self._models[rows] if self.paired_groups else None
+        return Fit(layout, y, rows, moves, models, independent=not split)
+
+    @cached_property
+    def _models(self) -> np.ndarray:
+        """Rows share a number where they differ only in groups that score."""
+        trained = self._labels([name for name in self.spec.groups if name not in self.spec.scoring])
+        keys = pd.DataFrame({"setting": self.settings, "seed": self._seeds, "group": self.labels})
+        repeat = keys.groupby(list(keys)).cumcount()
+        return numbered(
+            np.column_stack([self.settings, self._seeds, pd.factorize(trained)[0], repeat])
+        )
 
     def setting(self, point: Iterable[int]) -> dict[str, Level]:
         """A coded point in real values."""
@@ -92,7 +165,7 @@ class Runs:
             if self.is_list or code:
                 real[factor.name] = factor.levels[code if self.is_list else code > 0]
             else:
-                middle = _midpoint(factor)
+                middle = self._centres[factor.name][0]
                 real[factor.name] = int(middle) if middle.is_integer() else middle
         return real
 
@@ -140,20 +213,28 @@ class Runs:
             return setting, self.ids[row], value
         return (position,)
 
-    def _done(self) -> np.ndarray:
+    def _states(self) -> np.ndarray:
         named = {item.name for item in self.spec.factors} | set(self.spec.groups)
         if "status" not in self.table or "status" in named:
-            return np.ones(len(self.table), dtype=bool)
+            return np.full(len(self.table), "done")
         states = [str(state).strip().lower() for state in self.table["status"].fillna("no status")]
         done = np.array([state == "done" for state in states], dtype=bool)
         if not done.all():
             kinds = ", ".join(f"{states.count(s)} {s}" for s in sorted(set(states) - {"done"}))
-            self.notes.add(f"Only {done.sum()} of {_runs(len(done))} are done; left out: {kinds}.")
-        return done
+            self.notes.add(
+                f"Only {done.sum()} of {count(len(done), 'run')} are done; left out: {kinds}."
+            )
+        return np.array(states, dtype=str)
 
     def _coded(self, factor: Factor) -> np.ndarray:
         positions, cells = pd.factorize(self.table[factor.name])
-        codes = [_code(cell, factor, self.is_list) for cell in cells]
+        levels = [level_position(cell, factor) for cell in cells]
+        codes = [OFF_DESIGN if i is None else i if self.is_list else 2 * i - 1 for i in levels]
+        counts = np.bincount(positions[positions >= 0], minlength=len(cells))
+        for index in () if self.is_list else np.argsort(-counts, kind="stable"):
+            if codes[index] == OFF_DESIGN and (at := centre_code(cells[index], factor)) is not None:
+                centre = self._centres.setdefault(factor.name, (number(cells[index]), at))
+                codes[index] = 0 if centre[1] == at else OFF_DESIGN
         return np.array([*codes, OFF_DESIGN])[positions]
 
     def _on_design(self, done: np.ndarray) -> np.ndarray:
@@ -162,18 +243,18 @@ class Runs:
             middle = (self.points == 0) & ~off.any(axis=1, keepdims=True)
             centre = max(middle.tolist(), key=lambda row: (sum(row), row))
             off |= middle & (middle != centre).any(axis=1, keepdims=True)
-        if count := int(off[done].any(axis=1).sum()):
+        if left := int(off[done].any(axis=1).sum()):
             names = [
                 f.name for f, bad in zip(self.spec.factors, off[done].T, strict=True) if any(bad)
             ]
             self.notes.add(
-                f"Left out {_runs(count)} with {', '.join(names)} at no level of the design."
+                f"Left out {count(left, 'run')} with {', '.join(names)} at no level of the design."
             )
         placed = ~off.any(axis=1)
         for column in self.spec.groups:
             blank = self.table[column].isna().to_numpy()
-            if count := int((blank & done & placed).sum()):
-                self.notes.add(f"Left out {_runs(count)} without a value for {column}.")
+            if left := int((blank & done & placed).sum()):
+                self.notes.add(f"Left out {count(left, 'run')} without a value for {column}.")
             placed &= ~blank
         return placed
 
@@ -183,8 +264,7 @@ class Runs:
             return np.zeros(len(self.table), dtype=int)
         return pd.factorize(self.table[column], sort=True)[0]
 
-    def _labels(self) -> np.ndarray:
-        names = self.spec.groups
+    def _labels(self, names: Sequence[str]) -> np.ndarray:
         cells = [
             [f"{name}={cell}" if len(names) > 1 else str(cell) for cell in self.table[name]]
             for name in names
@@ -198,8 +278,10 @@ def _check(table: pd.DataFrame, spec: Spec, any_done: bool) -> None:
         raise UserError("An analysis needs at least one factor and one response.")
     if not 0 < spec.alpha < 0.5:
         raise UserError(f"alpha is an error rate between 0 and 0.5, not {spec.alpha}.")
-    if spec.margin is not None and not spec.margin > 0:
-        raise UserError(f"The margin must be above zero, not {spec.margin}.")
+    for margin in (spec.margin, *(response.margin for response in spec.responses)):
+        if margin is not None and not margin > 0:
+            raise UserError(f"The margin must be above zero, not {margin}.")
+    check_contrasts(spec)
     for factor in spec.factors:
         if len(set(factor.levels)) < len(factor.levels) or not factor.levels:
             raise UserError(f"The levels of {factor.name} must differ: {list(factor.levels)}.")
@@ -216,39 +298,6 @@ def _check(table: pd.DataFrame, spec: Spec, any_done: bool) -> None:
             raise UserError(f"The table has no column {name!r}. It has: {known}.")
 
 
-def _code(cell: Any, factor: Factor, is_list: bool) -> int:
-    number = _number(cell)
-    exact = [str(cell) == str(level) for level in factor.levels]
-    loose = [
-        isclose(number, _number(level), rel_tol=1e-9) or _folded(cell) == _folded(level)
-        for level in factor.levels
-    ]
-    for matches in (exact, loose):
-        if any(matches):
-            return matches.index(True) if is_list else 2 * matches.index(True) - 1
-    span = abs(_number(factor.levels[-1]) - _number(factor.levels[0]))
-    return 0 if not is_list and abs(number - _midpoint(factor)) < 1e-6 * span else OFF_DESIGN
-
-
-def _midpoint(factor: Factor) -> float:
-    return (_number(factor.levels[0]) + _number(factor.levels[-1])) / 2
-
-
-def _number(value: Any) -> float:
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        return np.nan
-
-
 def _by_value(label: str) -> tuple[float, str]:
     """A sort key under which 8 comes before 16."""
-    return float(np.nan_to_num(_number(label))), label
-
-
-def _folded(value: Any) -> str:
-    return str(value).strip().casefold()
-
-
-def _runs(count: int) -> str:
-    return f"{count} run{'s' * (count != 1)}"
+    return float(np.nan_to_num(number(label))), label

@@ -20,19 +20,26 @@ class Student:
     def p(self, t: np.ndarray) -> np.ndarray:
         return 2 * special.stdtr(self.df, -t)
 
-    def p_largest(self, t: np.ndarray) -> np.ndarray:
-        rounded = _rounded(self.df)
-        result = np.empty(len(t))
+    def p_largest(self, t: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
+        """Of each t as the largest of all, or of as many as `counts` says."""
+        counts = np.full(len(t), len(t)) if counts is None else counts
+        rounded, result = _rounded(self.df), np.empty(len(t))
         for df in set(rounded):
             same = np.equal(rounded, df)
-            result[same] = _tail(t[same], len(t), df)
+            result[same] = _tail(t[same], counts[same, None], df)
         return result
+
+    def p_stepwise(self, t: np.ndarray) -> np.ndarray:
+        order = np.argsort(self.p(t))
+        p = self.p_largest(t, len(t) - np.argsort(order))
+        return np.maximum.accumulate(p[order])[np.argsort(order)]
 
     def limit(self, level: float) -> np.ndarray:
         return special.stdtrit(self.df, 1 - level / 2)
 
-    def largest_limit(self, level: float) -> np.ndarray:
-        return np.array([largest_limit(level, len(self.df), df) for df in _rounded(self.df)])
+    def largest_limit(self, level: float, found: int = 0) -> np.ndarray:
+        count = max(1, len(self.df) - found)
+        return np.array([largest_limit(level, count, df) for df in _rounded(self.df)])
 
 
 @lru_cache(maxsize=4096)
@@ -55,11 +62,12 @@ def chance_beyond(limit: float, shift: float, df: float) -> float:
 
 
 def _rounded(df: np.ndarray) -> list[float]:
-    """Down to hundredths, so that Welch's degrees of freedom share the cached integrals."""
-    return (np.floor(df * 100 + 1e-6) / 100).tolist()
+    """Down to two digits, so that Welch's degrees of freedom share the cached integrals."""
+    steps = 10.0 ** np.floor(np.log10(df + 1e-6) - 1)
+    return (np.floor(df / steps + 1e-6) * steps).round(6).tolist()
 
 
-def _tail(t: np.ndarray, count: int, df: float) -> np.ndarray:
+def _tail(t: np.ndarray, count: np.ndarray | int, df: float) -> np.ndarray:
     ratios, weights = _error_ratios(df)
     one = np.minimum(2 * special.ndtr(-t[:, None] * ratios), 1 - 1e-16)
     return -np.expm1(count * np.log1p(-one)) @ weights

@@ -15,7 +15,10 @@ from multirun_designs.design.estimable import independent
 from multirun_designs.design.terms import columns, parse_term, term_name
 from multirun_designs.errors import UserError
 
-JUDGEMENT = ("label", "se", "low", "high", "sim_low", "sim_high", "p", "p_adjusted", "verdict")
+JUDGEMENT = (
+    *("label", "se", "low", "high", "sim_low", "sim_high", "p", "p_adjusted"),
+    *("verdict", "direction", "size", "data_share"),
+)
 
 
 def analysis_summary(
@@ -29,34 +32,41 @@ def analysis_summary(
     group = group or (analysis.groups[0] if len(analysis.groups) == 1 else "")
     if group not in analysis.groups:
         raise UserError(f"Name one of the groups: {', '.join(analysis.groups)}.")
-    if (response, group) not in analysis._fits:
-        raise UserError(f"No finished run{f' of {group}' * bool(group)} has a value of {response}.")
-    fit = analysis._fits[response, group]
+    if (fit := analysis.fit(response, group)) is None:
+        where = f" of {group}" if group else ""
+        raise UserError(f"No finished run{where} has a value of {response}.")
     names = tuple(factor.name for factor in analysis.spec.factors)
 
     def own(table: str) -> list[Row]:
         rows = getattr(analysis, table)
         return rows[(rows.response == response) & (rows.group == group)].to_dict("records")
 
-    judged = own("effects")
+    rows = own("effects")
+    judged, contrasts = rows[: len(fit.layout.terms)], rows[len(fit.layout.terms) :]
     fitted = standard_models(fit, judged)
     fitted |= {name: _chosen(fit, names, terms) for name, terms in (models or {}).items()}
     if analysis.kind == "list":
         result: Row = {
             "runs": len(fit.y),
             "levels": [_without(row, "response", "group") for row in own("levels")],
-            "effects": {r["term"]: {k: r[k] for k in ("effect", *JUDGEMENT)} for r in judged},
+            "effects": {row["term"]: _judgement(row) for row in judged},
             "lenth": None,
         }
     else:
         result = _factorial(fit, names, judged)
-        result["lenth"] = next((_lenth(r, result["effects"], analysis) for r in own("lenth")), None)
+        result["lenth"] = next((_lenth(row, fit, names, analysis) for row in own("lenth")), None)
     result |= {
         "method": fit.method,
+        "contrasts": {row["term"]: _judgement(row) for row in contrasts},
+        "outliers": [_without(row, "response", "group") for row in own("outliers")],
         "inestimable": [_without(row, "response", "group") for row in own("inestimable")],
         "models": {name: _model(model, names) for name, model in fitted.items()},
     }
     return _plain(result)
+
+
+def _judgement(row: Row) -> Row:
+    return {key: row[key] for key in ("effect", *JUDGEMENT)}
 
 
 def _code(row: Row, names: tuple[str, ...]) -> str:
@@ -88,7 +98,7 @@ def _factorial(fit: Fit, names: tuple[str, ...], judged: list[Row]) -> Row:
     return result | {
         "corner_mean": fit.y[corner].mean() if corner.any() else None,
         "effects": {code: effects[code] for code in chains if code in effects},
-        "curvature": next(({k: r[k] for k in ("effect", *JUDGEMENT)} for r in curvature), None),
+        "curvature": next(map(_judgement, curvature), None),
     }
 
 
@@ -96,8 +106,11 @@ def _sizes(effect: float, variance: float) -> Row:
     return {"effect": effect, "coef": effect / 2, "ss": effect**2 / variance}
 
 
-def _lenth(row: Row, effects: dict[str, Row], analysis: Analysis) -> Row:
-    ratios = {code: abs(e["effect"]) / e["se"] for code, e in effects.items() if "se" in e}
+def _lenth(row: Row, fit: Fit, names: tuple[str, ...], analysis: Analysis) -> Row:
+    layout = fit.layout
+    sizes = np.abs(fit.effects) / layout.spreads * layout.spreads[: layout.pooled].max()
+    codes = [_code(term, names) for term in layout.terms[: layout.pooled]]
+    ratios = dict(zip(codes, sizes / row["pse"], strict=False))
     ranked = sorted(ratios, key=lambda code: -round(ratios[code], 9))
     beyond = {
         f"beyond_{limit}": [code for code in ranked if ratios[code] > row[limit] / row["pse"]]

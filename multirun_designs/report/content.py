@@ -10,6 +10,24 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@dataclass(frozen=True)
+class Statement:
+    claim: str
+    detail: str = ""
+    command: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.claim} {self.detail}".strip()
+
+
+@dataclass(frozen=True)
+class Findings:
+    lead: str
+    found: list[Statement]
+    rest: list[Statement]
+    """On the main effects that are no findings."""
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str

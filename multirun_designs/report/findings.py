@@ -4,7 +4,6 @@ Only what the analysis calls a finding is stated as a fact, always with its simu
 and its alias chain. What is not a finding is negligible or undecided, never "no effect".
 """
 
-from dataclasses import dataclass
 from itertools import combinations
 from math import isclose
 from typing import Any
@@ -14,6 +13,7 @@ import pandas as pd
 from multirun_designs.analysis import Analysis
 from multirun_designs.console import count, listing
 from multirun_designs.design.terms import term_name
+from multirun_designs.report.content import Findings, Statement
 from multirun_designs.report.naming import (
     among,
     by_size,
@@ -28,24 +28,6 @@ from multirun_designs.report.naming import (
 from multirun_designs.report.numbers import interval, level, number, places
 
 MOST_NAMED = 6
-
-
-@dataclass(frozen=True)
-class Statement:
-    claim: str
-    detail: str = ""
-    command: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.claim} {self.detail}".strip()
-
-
-@dataclass(frozen=True)
-class Findings:
-    lead: str
-    found: list[Statement]
-    rest: list[Statement]
-    """On the main effects that are no findings."""
 
 
 def estimate(row: Any) -> str:
@@ -175,7 +157,7 @@ def _across_groups(analysis: Analysis, row: Any, effects: pd.DataFrame) -> State
     alike = f"no two differ by more than {spec.margin or 0:g}"
     if row.scope == "universal":
         scope = f"It is universal: tested for this effect alone, each {noun} shows it, and {alike}."
-    elif differences["within_margin"].all():
+    elif differences[["low", "high"]].abs().max(axis=None) < (spec.margin or 0):
         scope = f"Not every {noun} shows it on its own, though {alike}."
     else:
         scope = f"Whether it depends on the {noun} is undecided."

@@ -18,6 +18,7 @@ from multirun_designs.report.numbers import level, number
 _NOISE = {
     "pure error": "Noise is the pure error: the spread between runs that repeat a setting.",
     "residual": "Noise is the residual of the fitted model, and so includes any term left out.",
+    "interactions": "Without replicates, noise comes from the interactions, less the largest.",
     "lenth": "Without replicates, noise comes from the smaller effects by Lenth's method, with "
     "limits calibrated by simulation. It assumes that most effects are small; where many are "
     "large, it overstates the noise and misses real effects.",

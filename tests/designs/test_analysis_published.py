@@ -50,7 +50,7 @@ def test_every_worked_value_is_reproduced_in_any_row_order(shared, example):
 def test_lenth_limits_match_the_published_tables(shared):
     published = json.loads((shared / "doe" / "lenth_critical_values.json").read_text())
     for row in published["multipliers_of_pse"]:
-        lenth = lenth_for(np.eye(row["m"]), row["m"])
+        lenth = lenth_for(np.eye(row["m"]), row["m"]).published
         assert t_limits(row["m"], 0.05) == pytest.approx((row["me_t"], row["sme_t"]), rel=1e-6)
-        assert lenth.null_limit(0.05) == pytest.approx(row["me_simulated"], rel=0.01)
+        assert lenth.limit(0.05) == pytest.approx(row["me_simulated"], rel=0.01)
         assert lenth.largest_limit(0.05) == pytest.approx(row["sme_simulated"], rel=0.01)

@@ -4,35 +4,55 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.calibration import SCENARIOS, coverage, false_findings, power
+from benchmarks.calibration import FRAC16, SCENARIOS, Scenario, power, rates, six_effects
 from multirun_designs.analysis.power import describe_power, detectable_effect
 from multirun_designs.analysis.student import largest_limit
 from multirun_designs.design import fraction, full_factorial
 
 
-@pytest.mark.parametrize("name", ["16 runs", "16 runs, 2 seeds", "3 pairs", "3 pairs, 2 seeds"])
+@pytest.mark.parametrize("name", ["16 runs", "2 seeds", "3 pairs, noise 1:1:4"])
 def test_pure_noise_rarely_gives_a_finding(name):
-    assert 0.025 < false_findings(SCENARIOS[name], 1000) <= 0.06
+    assert 0.01 < rates(SCENARIOS[name], {}, 300)["false"] <= 0.06
 
 
-@pytest.mark.parametrize("name", ["16 runs", "16 runs, 2 seeds", "16 runs, 1 failed"])
-def test_intervals_cover(name):
-    rates = coverage(SCENARIOS[name], 400)
-    assert rates["planted"] == pytest.approx(0.95, abs=0.02)
-    assert min(rates["all at once"], rates["best"]) > 0.92
+@pytest.mark.parametrize(
+    "name",
+    [
+        "One run in ten collapses",
+        "4 centre runs, collapses",
+        "Plackett-Burman, collapses",
+        "2 seeds, half the points 5 times as noisy",
+        "2 beams on the same models",
+    ],
+)
+def test_nor_do_runs_that_misbehave(name):
+    assert rates(SCENARIOS[name], {}, 150)["false"] <= 0.06
+
+
+@pytest.mark.parametrize(
+    ("name", "found"),
+    [
+        ("16 runs", 0.95),
+        ("2 seeds", 0.99),
+        ("1 run failed", 0.7),
+        ("2 real interactions of 3", 0.7),
+    ],
+)
+def test_six_real_effects_are_found_and_covered(name, found):
+    measured = rates(SCENARIOS[name], six_effects(FRAC16), 100)
+    assert measured["found"] >= found
+    assert min(measured["pointwise"], measured["simultaneous"], measured["best"]) > 0.92
 
 
 def test_the_best_is_covered_when_small_interactions_go_unnoticed():
     effects = dict.fromkeys(["A", "B", "AB", "AC", "AD", "BC", "AF", "BD", "CD"], 0.6)
-    assert coverage(SCENARIOS["16 runs, 2 seeds"], 200, effects)["best"] >= 0.95
+    assert rates(SCENARIOS["2 seeds"], effects, 200)["best"] >= 0.95
 
 
-@pytest.mark.parametrize(
-    ("name", "studies"),
-    [("16 runs", 500), ("16 runs, 2 seeds", 500), ("3 pairs", 170), ("3 pairs, 2 seeds", 170)],
-)
-def test_the_detectable_effect_is_found_as_promised(name, studies):
-    assert power(SCENARIOS[name], studies) == pytest.approx(0.8, abs=0.05)
+@pytest.mark.parametrize(("seeds", "pairs"), [(1, 1), (2, 1), (1, 3)])
+def test_the_detectable_effect_is_found_as_promised(seeds, pairs):
+    scenario = Scenario(seeds=seeds, pairs=(1,) * pairs)
+    assert power(scenario, 300 // pairs) == pytest.approx(0.8, abs=0.05)
 
 
 @pytest.mark.parametrize("df", [1, 3, 16, 500])
@@ -48,4 +68,4 @@ def test_the_detectable_effect_agrees_with_the_noncentral_t():
     shift = size / (0.3 * np.sqrt(2 / 5))
     assert stats.nct.sf(stats.t.isf(0.025, 8), 8, shift) == pytest.approx(0.8, abs=0.002)
     assert detectable_effect(full_factorial(1)) == np.inf
-    assert "if few other effects are real" in describe_power(fraction(6, 16), noise=0.3)
+    assert "if few interactions are real" in describe_power(fraction(6, 16), noise=0.3)

@@ -107,7 +107,7 @@ def test_a_group_that_was_folded_alone_is_quoted_under_its_own_chain():
 def test_an_interaction_is_spelled_out_for_the_average_too():
     folded = fold_over(FRAC16, on="key").combined
     _, (_, both), _ = sentences(lambda x: 2 * x.key - x.key * x.heads, folded, groups=("de", "en"))
-    assert "gives +6.000 when heads is 8, and +2.000 when heads is 32." in both
+    assert "gives +6.00 when heads is 8, and +2.00 when heads is 32." in both
 
 
 def test_a_finding_is_called_small_only_if_its_quoted_interval_is():
