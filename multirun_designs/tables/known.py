@@ -67,7 +67,7 @@ def known_columns(grid: Grid, taken: Sequence[str], given: dict[str, str]) -> Kn
 
 def is_study(grid: Grid) -> bool:
     """Whether this is a study's results.csv, in which no factor follows a result."""
-    return list(grid.cells)[:2] == ["run", "status"]
+    return list(grid.cells.columns[:2]) == ["run", "status"]
 
 
 def is_group(name: str) -> bool:

@@ -9,7 +9,7 @@ from math import isclose
 import pandas as pd
 
 from multirun_designs.design.scales import Scale, coding
-from multirun_designs.spec import Level
+from multirun_designs.spec import Factor, Level
 from multirun_designs.tables.grid import Grid, fold
 from multirun_designs.tables.numbers import is_number
 
@@ -98,6 +98,19 @@ def with_centre_points(columns: dict[str, Levels]) -> list[str]:
         if alone and len(set(columns[names[0]].counts)) > 1:
             return names
     return []
+
+
+def factors_of(columns: dict[str, Levels]) -> tuple[Factor, ...]:
+    """With all their levels, unless these form a two-level design with centre points."""
+    centred = with_centre_points(columns)
+    if any(len(column.levels) > 2 for name, column in columns.items() if name not in centred):
+        centred = []
+    return tuple(
+        Factor(name=name, levels=c.levels[::2], scale="log" if c.centre_scale == "log" else None)
+        if name in centred
+        else Factor(name=name, levels=c.levels)
+        for name, c in columns.items()
+    )
 
 
 def _natural(text: str) -> list[str | float]:

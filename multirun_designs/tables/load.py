@@ -74,27 +74,23 @@ def load(
 
 def load_study(folder: Path) -> tuple[pd.DataFrame, Spec]:
     """With the columns of every table that the user has put in the study's responses/."""
-    from multirun_designs.overrides import literal
-
     study = Study.open(folder)
-    spec = study.spec
-    # Suggested commands must find the study where it is now.
-    arguments = tuple(
-        f"study.dir={literal(str(folder))}" if word.startswith("study.dir=") else word
-        for word in spec.arguments
-    )
     files = sorted(
         path
         for path in folder.glob("responses/*")
         if path.suffix.lower() in _TABLE_ENDINGS and not path.name.startswith((".", "~$"))
     )
-    return join_responses(study.table(), replace(spec, arguments=arguments), files)
+    return join_responses(study.table(), _spec_of(study), files)
 
 
 def _spec_beside(path: Path) -> Spec | None:
     if path.name != "results.csv" or not path.with_name("study.json").is_file():
         return None
-    return Study.open(path.parent).spec
+    return _spec_of(Study.open(path.parent))
+
+
+def _spec_of(study: Study) -> Spec:
+    return replace(study.spec, resamples=study.resamples())
 
 
 def _as_declared(read: Spec, known: Spec) -> Spec:
@@ -107,6 +103,7 @@ def _as_declared(read: Spec, known: Spec) -> Spec:
         groups=read.groups,
         block=read.block,
         whole_plot=read.whole_plot,
+        resamples=known.resamples,
         notes=known.notes + read.notes,
     )
 

@@ -1,4 +1,4 @@
-"""Numbers as spreadsheets write them: 45.5, 45,5, 1.234,5, −1, 1E-03, 45%.
+"""Numbers as spreadsheets write them: 45.5, 45,5, 1.234,5, −1, (1), 1E-03, 45%.
 
 "1,234" is either of two numbers. Its column decides, then the rest of the file, then the
 separator; if none of them can, the user is asked, because a wrong guess would look right.
@@ -21,6 +21,7 @@ MISSING = frozenset(
     | {"inf", "-inf", "infinity", "-infinity", "#n/a", "#yok", "#div/0!", "#value!", "#num!"}
 )
 _GAPS = " \u00a0\u202f\u2009'’"
+_AS_ASCII = str.maketrans("−–－＋．０１２３４５６７８９", "---+.0123456789")
 
 
 def _pattern(point: str, other: str) -> re.Pattern[str]:
@@ -29,15 +30,19 @@ def _pattern(point: str, other: str) -> re.Pattern[str]:
     return re.compile(rf"(%?)([+-]?(?:{digits})(?:[eE][+-]?[0-9]+)?)\s*(%?)")
 
 
+_PLAIN = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")
+_ACCOUNTING = re.compile(r"^(?:\(([0-9.,]+)\)|([0-9.,]+)-)$")
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 @lru_cache(maxsize=65536)
 def _readings(text: str) -> dict[str, float]:
     """The value of `text` under each decimal mark that can explain it."""
-    found = {}
+    if _PLAIN.fullmatch(text):  # most cells, and far quicker
+        return {".": float(text)}
+    found, text = {}, _ACCOUNTING.sub(r"-\1\2", text.translate(_AS_ASCII))
     for point, pattern in _PATTERNS.items():
-        if match := pattern.fullmatch(text.replace("−", "-").replace("–", "-")):
+        if match := pattern.fullmatch(text):
             digits = re.sub(rf"[^0-9eE+{point}-]", "", match[2]).replace(point, ".")
             found[point] = float(digits) / (100 if match[1] or match[3] else 1)
     return found
@@ -72,14 +77,15 @@ class Notation:
 
     def parse(self, column: pd.Series) -> pd.Series:
         """A column as numbers, with NaN for missing cells. UserError names any other cell."""
-        marks = {self.chosen} if self.chosen else _marks(column)
+        cells = column.tolist()
+        marks = {self.chosen} if self.chosen else _marks(cells)
         values = []
-        for line, cell in column.items():
+        for line, cell in zip(column.index, cells, strict=True):
             try:
                 values.append(self._value(cell, marks))
             except ValueError as error:
                 raise UserError(f"Line {line}, column {column.name!r}: {cell!r} {error}") from None
-        if len({"%" in str(cell) for cell in column if not is_missing(cell)}) > 1:
+        if len({"%" in str(cell) for cell in cells if not is_missing(cell)}) > 1:
             raise UserError(f"Column {column.name!r} mixes percentages and plain numbers.")
         numbers = pd.Series(values, index=column.index, name=column.name, dtype=float)
         whole = (numbers % 1 == 0).all() and (numbers.abs() < 2**53).all()

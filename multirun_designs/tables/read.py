@@ -6,7 +6,6 @@ A choice that was made for the user goes into `Spec.notes`, which all outputs sh
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -24,7 +23,7 @@ from multirun_designs.tables.known import (
     settings_and_outcomes,
     words,
 )
-from multirun_designs.tables.levels import Levels, read_levels, with_centre_points
+from multirun_designs.tables.levels import Levels, factors_of, read_levels
 from multirun_designs.tables.numbers import is_missing, is_number
 from multirun_designs.tables.recognise import crosses, labels, recognise
 
@@ -169,7 +168,7 @@ def _is_another_group(
         )
     elif crossed:
         notes.append(f"{name} also changes, and any effect of it counts as noise.")
-    elif 2 < kinds <= len(cells) / 2 and not labels(column, cells[factors]):
+    elif 2 < kinds < column.values.count() and not labels(column, cells[factors]):
         notes.append(f"{name} has {kinds} values, and is not taken for a factor.")
     return crossed and kinds > 2
 
@@ -235,19 +234,12 @@ def _require_filled(
 def _factors(
     columns: dict[str, Levels], declared: Sequence[Factor], notes: list[str]
 ) -> tuple[Factor, ...]:
-    centred, given = with_centre_points(columns), {factor.name: factor for factor in declared}
-    if any(len(column.levels) > 2 for name, column in columns.items() if name not in centred):
-        centred = []
-    factors = []
-    for name, column in columns.items():
-        factor = Factor(name=name, levels=column.levels)
+    given, factors = {factor.name: factor for factor in declared}, []
+    for (name, column), factor in zip(columns.items(), factors_of(columns), strict=True):
         if name in given and set(given[name].levels) <= set(column.levels):
             factor = given[name]
         elif len(column.levels) < 2:
             raise UserError(f"{name!r} never changes, so it cannot be a factor.")
-        elif name in centred:
-            scale = column.centre_scale if column.centre_scale == "log" else None
-            factor = replace(factor, levels=column.levels[::2], scale=scale)
         elif column.arbitrary and len(column.levels) == 2:
             low, high = column.levels
             notes.append(f"{name}: {low} is taken as low and {high} as high.")

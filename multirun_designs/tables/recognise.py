@@ -17,6 +17,7 @@ from multirun_designs.design import Design, aliases_of, coding
 from multirun_designs.errors import UserError
 from multirun_designs.tables.known import is_group
 from multirun_designs.tables.levels import Levels, with_centre_points
+from multirun_designs.tables.numbers import is_number
 
 _MOSTLY_FILLED = 0.7
 _TOO_ALIKE = 0.65
@@ -74,6 +75,9 @@ def _refuse_typo(name: str, column: Levels, others: list[str]) -> None:
     counts = column.values.value_counts()
     usual, rare = counts[counts > 2], counts[counts <= 2]
     even = len(usual) > 1 and usual.min() >= counts.sum() / (2 * len(usual))
+    words = counts[[isinstance(level, str) and not is_number(level) for level in counts.index]]
+    if 0 < words.sum() <= 2 and len(counts) < counts.sum() > 4 * words.sum():
+        usual, rare, even = counts.drop(words.index), words, True
     if even and 0 < rare.sum() <= 2 and not (column.centre_scale or _has_axial_points(column)):
         line = column.values.index[column.values == rare.index[0]][0]
         raise _ambiguous(
@@ -88,20 +92,22 @@ def _add_several_levels(
 ) -> None:
     """Those of fewest levels first, so that a label of the settings meets all that it labels."""
     doubts, two_level = [], bool(found.factors)
-    planned = [name for name, column in several.items() if _is_planned(column)]
-    for name in sorted(planned, key=lambda name: (is_group(name), len(several[name].levels))):
+    recurring = [name for name, column in several.items() if max(column.counts) > 1]
+    for name in sorted(recurring, key=lambda name: (is_group(name), len(several[name].levels))):
         kept = {other: columns[other] for other in found.factors}
         points = pd.DataFrame({other: column.values for other, column in kept.items()})
         if kept and is_group(name) and crosses(several[name], points):
             continue
         explained = _explained(several[name], list(kept.values()))
         exact = bool(kept) and explained < 1e-9 and len(set(several[name].counts)) == 1
-        if exact or (name in before and explained <= _MOST_EXPLAINED):
+        fits = exact or (name in before and explained <= _MOST_EXPLAINED)
+        if fits and _is_planned(several[name]):
             found.factors.append(name)
         elif name in before and not (two_level or labels(several[name], points)):
             doubts.append(name)
     if doubts:
-        raise _ambiguous(f"{listing(doubts)} may follow from the other columns", found.factors)
+        likely = found.factors + [name for name in doubts if not _is_planned(several[name])]
+        raise _ambiguous(f"Columns that do not fit the design: {listing(doubts)}", likely)
 
 
 def _is_planned(column: Levels) -> bool:

@@ -46,7 +46,7 @@ def decode(path: Path, data: bytes) -> str:
     """By its byte-order mark, else as UTF-8, else as Western Windows with the Turkish letters."""
     from bs4 import UnicodeDammit  # slow to import, and a study's folder needs none
 
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1254"]).unicode_markup or ""
+    text = UnicodeDammit(data or b" ", user_encodings=["utf-8", "cp1254"]).unicode_markup or ""
     if "\0" in text:
         raise UserError(f"{path} is not CSV, TSV or xlsx. Save it as one of those.")
     return text

@@ -16,7 +16,7 @@ from nmt_lab.papers.claims import section
 from nmt_lab.papers.claims.verdicts import verdicts
 from nmt_lab.report import attention, budget, learning, split
 from nmt_lab.report.runs import finished_runs
-from nmt_lab.report.saved import join
+from nmt_lab.report.saved import RESPONSES, join
 
 
 def report_tables(
@@ -48,7 +48,7 @@ def _rules(paths: Sequence[Path], response: str | None, margin: float | None) ->
     """A table does not hold them, so they are a study's defaults unless they are given."""
     defaults = OmegaConf.load(CONF / "study" / "default.yaml")
     response = response or defaults.response
-    responses = sorted(Translation.responses, key=lambda each: each.name != response)
+    responses = sorted(RESPONSES, key=lambda each: each.name != response)
     if responses[0].name != response:
         names = ", ".join(each.name for each in responses)
         raise UserError(f"--response {response}: choose one of {names}.")

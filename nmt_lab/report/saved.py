@@ -15,15 +15,21 @@ from multirun_designs.errors import UserError
 from multirun_designs.spec import Factor, Spec
 from multirun_designs.study.identity import CODE, COLUMN, part_name, read_fingerprint
 from multirun_designs.study.study import BLOCK, MIXED_CODE
-from multirun_designs.tables.grid import Grid, fold, read_grid
-from nmt_lab.app import DIGESTS, FACTORS, Translation
+from multirun_designs.tables.grid import fold, read_grid
+from multirun_designs.tables.levels import Levels, factors_of
+from nmt_lab.app import DIGESTS, FACTORS
 from nmt_lab.config import RunConfig
+from nmt_lab.metrics import METRICS
 from nmt_lab.papers.claims.rules import KEY, VALUE, Runs
 from nmt_lab.study.corpora import TEXT
+from nmt_lab.study.sentences import TEST, response
 
 SIX = list(FACTORS)
 IDENTITY = ["pair", "seed", *SIX]
-NUMBERS = [*(r.name for r in Translation.responses), "params", "train_pairs", "steps", "seconds"]
+TEXTS = ("run", "status", "pair", "cause", "note", COLUMN)
+RESPONSES = tuple(map(response, [*METRICS, *(TEST + m.name for m in METRICS.values() if m.build)]))
+SIZES = ("params", "kv_bytes", "train_pairs", "steps", "train_tokens", "train_flops", "seconds")
+NUMBERS = [*(each.name for each in RESPONSES), *SIZES, "decode_speed"]
 NODES = {"scale", "experiment", *(field.name for field in fields(RunConfig))} - {*IDENTITY}
 OF_THE_CORPUS = {part_name(key) for key in DIGESTS}
 
@@ -61,13 +67,11 @@ def join(paths: Sequence[Path], spec: Spec) -> tuple[Runs | None, Runs | None]:
 
 def _read(path: Path, primary: str) -> Saved:
     grid = read_grid(path / "results.csv" if path.is_dir() else path)
-    present = set(map(fold, grid.cells))
-    table = pd.DataFrame({name: _numbers(grid, name) for name in ("seed", *SIX, primary)})
-    for name in ("run", "status", "pair", "cause", "note", COLUMN):
-        needed = name in ("status", "pair") or fold(name) in present
-        table[name] = grid.cells[grid.column(name)].map(str) if needed else ""
-    for name in (BLOCK, *NUMBERS):
-        table[name] = _numbers(grid, name) if fold(name) in present else float("nan")
+    needed = ("status", *IDENTITY, primary)
+    table = pd.DataFrame(index=grid.cells.index)
+    for name in dict.fromkeys([*TEXTS, "seed", *SIX, BLOCK, *NUMBERS]):
+        read, absent = (grid.text, "") if name in TEXTS else (grid.numbers, float("nan"))
+        table[name] = read(name) if name in needed or grid.has(name) else absent
     for name in ("status", "pair", COLUMN):
         table[name] = table[name].str.lower()
     for name in [*IDENTITY, "status"]:
@@ -77,17 +81,8 @@ def _read(path: Path, primary: str) -> Saved:
         raise UserError(f"{grid.path} has no finished run with a value for {primary}.")
     if grid.skipped:
         table["note"] += f" Lines of {grid.path.name} that hold remarks or totals are left out."
-    kept = ["run", "status", *IDENTITY, BLOCK, *NUMBERS, "cause", "note", COLUMN]
     others = (name for name in grid.cells if fold(name).partition(".")[0] in NODES)
-    return Saved(grid.path, table[kept], tuple(n for n in others if grid.cells[n].nunique() > 1))
-
-
-def _numbers(grid: Grid, name: str) -> pd.Series:
-    column = grid.cells[grid.column(name)]
-    try:
-        return grid.notation.parse(column)
-    except UserError as error:
-        raise UserError(f"{grid.path}: {error}") from None
+    return Saved(grid.path, table, tuple(n for n in others if grid.cells[n].nunique() > 1))
 
 
 def _refuse_mixing(saved: list[Saved]) -> list[str]:
@@ -126,7 +121,7 @@ def _refuse_mixing(saved: list[Saved]) -> list[str]:
                 )
             if (other := corpora.setdefault(corpus[part_name(TEXT)], pair)) != pair:
                 raise UserError(f"{where}: {pair} was trained on the same text as {other}.")
-    return [MIXED_CODE] * (len(codes) > 1)
+    return [MIXED_CODE] if len(codes) > 1 else []
 
 
 def _differing(one: dict[str, str], other: dict[str, str]) -> list[str]:
@@ -137,7 +132,7 @@ def _refuse_other_factors(each: Saved) -> None:
     """Without fingerprints, only other columns and repeated rows can show what else was varied."""
     runs = each.table.drop_duplicates([*IDENTITY, "run"])
     if each.varied or runs.duplicated(IDENTITY).any():
-        names = f" ({', '.join(each.varied)})" * bool(each.varied)
+        names = f" ({', '.join(each.varied)})" if each.varied else ""
         raise UserError(
             f"{each.path} varies more than the pair, the seed and the six factors{names}. Report "
             "on its study's folder, or use multirun-designs analyze."
@@ -162,27 +157,27 @@ def _stacked(saved: list[Saved], spec: Spec) -> Runs:
         spec = replace(spec, notes=(*spec.notes, note))
     table = table.drop_duplicates(IDENTITY).sort_values(["pair", "seed", BLOCK, *SIX[::-1]])
     blocked = table[BLOCK].nunique() > 1
-    table = table.drop(columns=["note", COLUMN, *[BLOCK] * (not blocked)]).reset_index(drop=True)
+    table = table.drop(columns=["note", COLUMN] if blocked else ["note", COLUMN, BLOCK])
+    table = table.dropna(axis=1, how="all").reset_index(drop=True)
     factors = _factors(table, saved[0].is_split)
     if not factors:
         raise UserError(f"None of the six factors changes in {saved[0].path}.")
-    responses = tuple(r for r in spec.responses if table[r.name].notna().any())
     return table, replace(
-        spec, factors=factors, responses=responses, block=BLOCK if blocked else None
+        spec,
+        factors=factors,
+        responses=tuple(each for each in spec.responses if each.name in table),
+        costs=tuple(name for name in spec.costs if name in table),
+        block=BLOCK if blocked else None,
     )
 
 
 def _factors(table: pd.DataFrame, split: bool) -> tuple[Factor, ...]:
     levels = {name: sorted(set(table[name].tolist())) for name in SIX}
     levels = {name: each for name, each in levels.items() if len(each) > 1}
-    if split:  # the equal split is the reference
-        equal = table[KEY][table[KEY] == table[VALUE]].iloc[0]
-        levels = {name: sorted(each, key=lambda x: x != equal) for name, each in levels.items()}
-    elif len(levels) > 1:
-        middles = pd.DataFrame({n: 2 * table[n] == e[0] + e[-1] for n, e in levels.items()})
-        if (
-            len(corners := table[~middles.all(axis=1)])
-            and (corners[list(levels)].nunique() == 2).all()
-        ):
-            levels = {name: [each[0], each[-1]] for name, each in levels.items()}
-    return tuple(Factor(name=name, levels=tuple(each)) for name, each in levels.items())
+    if not split:
+        return factors_of({name: Levels(table[name], tuple(each)) for name, each in levels.items()})
+    equal = table[KEY][table[KEY] == table[VALUE]].iloc[0]  # the reference
+    return tuple(
+        Factor(name=name, levels=tuple(sorted(each, key=lambda level: level != equal)))
+        for name, each in levels.items()
+    )

@@ -1,6 +1,7 @@
 """Saved tables joined without their folders."""
 
 import html
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,10 +10,9 @@ import pytest
 from benchmarks.verdicts import PAIRS, WORLDS, by_claim, simulate
 from multirun_designs.errors import UserError
 from multirun_designs.study.identity import fingerprint
-from multirun_designs.study.run import Record
 from multirun_designs.study.study import MIXED_CODE
 from nmt_lab.cli.main import main
-from nmt_lab.report.saved import IDENTITY, join
+from nmt_lab.report.saved import IDENTITY, RESPONSES, join
 from nmt_lab.study.corpora import TEXT
 from tests.claims.test_verdicts import split_study
 
@@ -22,7 +22,7 @@ WHOLE, SPEC = simulate(WORLDS["true"], 0)
 def marked(table, code="1", **changes):
     def mark(pair):
         settings = {"pair": pair, "data": pair, TEXT: pair, "optim.lr": 0.007} | changes
-        return fingerprint(Record(labels={}, settings=settings, code=code), ["pair"])
+        return fingerprint(settings, code, ["pair"])
 
     names = "run" + table.index.astype(str)
     return table.assign(run=names, params=1000, fingerprint=table["pair"].map(mark))
@@ -91,6 +91,16 @@ def test_each_run_counts_once_in_its_block(saved, tables):
 
 def test_a_spreadsheets_copy_reads_the_same(saved):
     same_runs(join(saved(FIRST, FOLD, sep=";", decimal=",", encoding="utf-8-sig"), SPEC)[0][0])
+
+
+def test_columns_of_a_later_release_join_with_tables_that_lack_them(saved):
+    later = FOLD.assign(train_tokens=10**6, train_flops=2.5e15, ter=50.0)
+    spec = replace(SPEC, responses=RESPONSES, costs=("params", "kv_bytes", "train_flops"))
+    table, spec = join(saved(FIRST, later), spec)[0]
+    same_runs(table)
+    assert table.groupby("block")["train_flops"].count().to_dict() == {1: 0, 2: 96}
+    assert [each.name for each in spec.responses] == ["chrf", "ter", "train_acc", "valid_acc"]
+    assert spec.costs == ("params", "train_flops")
 
 
 def test_notes_carry_over_and_other_code_gets_one(saved):

@@ -77,6 +77,7 @@ SAVED = {
     "header again": text(rows=[*ROWS[:4], HEADER, *ROWS[4:]]),
     "margins": "".join(f",{line},,\n\n" for line in text().splitlines()),
     "letter case": text().replace("low", " LOW ", 1),
+    "full-width digits": text().replace("160", "１６０", 1),
     "reversed": text(rows=ROWS[::-1]),
     "index column": with_columns({"": range(8)}),
 }
@@ -243,6 +244,7 @@ def test_a_studys_own_results(tmp_path):
     [
         ("-", "+"),
         ("−1", "+1"),
+        ("(1)", "1"),
         ("off", "on"),
         ("FALSE", "TRUE"),
         ("DÜŞÜK", "yüksek"),
@@ -311,6 +313,13 @@ def test_several_levels_that_mirror_each_other_or_are_mistyped_are_refused(read)
     rows = [*itertools.product("abc", (15, 70, 125))] * 2
     with pytest.raises(UserError, match="but 12 on line 2"):
         recognised(read, ["material", "heat"], [("a", 12), *rows])
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("n/a", "'n/a' on line 2"), (0.002, "design: lr")])
+def test_one_wrong_cell_does_not_drop_a_factor_of_a_surface(read, cell, cause):
+    first, *rows = SURFACES["rotatable"].settings
+    with pytest.raises(UserError, match=cause):
+        recognised(read, ["lr", "width", "dropout"], [(cell, *first[1:]), *rows])
 
 
 def test_a_centre_may_be_on_a_log_scale(read):
