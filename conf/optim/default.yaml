@@ -10,5 +10,6 @@ weight_decay: ${scale.weight_decay}  # decoupled, on matrices and embeddings
 clip: 1.0  # the largest gradient norm; null for no clipping
 schedule: ${scale.schedule}  # after a linear warm-up: linear or inverse_sqrt
 warmup_steps: ${scale.warmup_steps}  # null takes warmup_share of the run
+warmup_limit: ${oc.select:scale.warmup_limit,null}  # the largest share of a run that those take
 warmup_share: 0.08
 decay_share: 0.6  # linear holds the peak, then falls to zero over this last share of the run

@@ -67,23 +67,23 @@ class Attention(nn.Module):
         keys = self.key_norm(split(self.key(context), self.kv_heads))
         return rotate(keys, start, self.rotary_dim), split(self.value(context), self.kv_heads)
 
+    def project_q(self, x: Tensor, kv: KV) -> Tensor:
+        """(B, T, width) → (B, H, T, d_k). In self-attention these are the last of S positions."""
+        queries = self.query_norm(split(self.query(x), self.heads))
+        return rotate(queries, kv[0].size(2) - x.size(1), self.rotary_dim)
+
     def forward(self, x: Tensor, kv: KV, mask: Tensor | None) -> Tensor:
         """`x` is (B, T, width). `mask` broadcasts to (B, 1, T, S), and is False where hidden."""
-        heads = attend(self._queries(x, kv), *self._keys_values(kv), mask)  # (B, H, T, d_v)
+        heads = attend(self.project_q(x, kv), *self._keys_values(kv), mask)  # (B, H, T, d_v)
         return self.output(heads.transpose(1, 2).flatten(2))  # (B, T, width)
 
     def inspect(self, x: Tensor, kv: KV, mask: Tensor | None) -> Inspection:
         """What `forward` computes with, for each head. Its kernels never hand the weights out."""
-        queries, shared = self._queries(x, kv), self._keys_values(kv)
+        queries, shared = self.project_q(x, kv), self._keys_values(kv)
         keys, values = (t.repeat_interleave(self.heads // t.size(1), 1) for t in shared)
         scores = queries @ keys.mT * self.key_dim**-0.5
         scores = scores if mask is None else scores.masked_fill(~mask, -torch.inf)
         return Inspection(queries, keys, values, scores.softmax(3))
-
-    def _queries(self, x: Tensor, kv: KV) -> Tensor:
-        queries = self.query_norm(split(self.query(x), self.heads))  # (B, H, T, d_k)
-        # In self-attention the queries are the last T of the S positions.
-        return rotate(queries, kv[0].size(2) - x.size(1), self.rotary_dim)
 
     def _keys_values(self, kv: KV) -> tuple[Tensor, Tensor]:
         keys, values = (t[:, self.groups] for t in kv) if self.groups else kv

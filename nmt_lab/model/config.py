@@ -77,6 +77,7 @@ class ModelConfig:
     cross_heads: Count | None = None
     cross_key_dim: Count | None = None
     cross_value_dim: Count | None = None
+    attention: OwnAttention = field(default=None, hash=False)
     encoder_attention: OwnAttention = field(default=None, hash=False)
     decoder_attention: OwnAttention = field(default=None, hash=False)
     cross_attention: OwnAttention = field(default=None, hash=False)
@@ -101,8 +102,6 @@ class ModelConfig:
         names = AttentionShape._fields
         return AttentionShape(*(getattr(self, f"{kind}_{n}") or getattr(self, n) for n in names))
 
-    attention = shape
-
     def arguments(self, kind: str) -> dict[str, int]:
         """What that attention is built with: its sizes, and the variants that are switched on."""
         widths = {
@@ -118,7 +117,7 @@ class ModelConfig:
         return widths | self.shape(kind)._asdict() | {k: v for k, v in variants.items() if v}
 
     def own_attention(self, kind: str) -> dict[str, Any] | None:
-        return getattr(self, f"{kind}_attention")
+        return getattr(self, f"{kind}_attention") or self.attention
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -39,7 +39,7 @@ class LatentAttention(Attention):
             return super().forward(x, kv, mask)
         # Rather than expand every cached position at each step, move W_K to the few queries and
         # W_V to their results: q (c W_K)ᵀ = (q W_Kᵀ) cᵀ. All heads then share the cache itself.
-        (cached,), queries, rotary = kv, self._queries(x, kv), self.rotary_dim
+        (cached,), queries, rotary = kv, self.project_q(x, kv), self.rotary_dim
         absorbed = self._by_group(queries[..., rotary:], self.key.weight, "bgtd,gdc->bgtc")
         queries = torch.cat((queries[..., :rotary], absorbed), 3)
         scale = (queries.size(3) / self.key_dim) ** 0.5  # `attend` divides by their new size

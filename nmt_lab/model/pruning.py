@@ -11,7 +11,11 @@ import torch
 from torch import Tensor, nn
 
 from nmt_lab.model.attention import KV, Attention
+from nmt_lab.model.latent import LatentAttention
 from nmt_lab.model.transformer import Transformer
+
+BUILT_IN = (Attention, LatentAttention)
+"""A user's own attention is left whole, even if it is a subclass of these."""
 
 
 class NoHeads(nn.Module):
@@ -28,7 +32,7 @@ def keeping(model: Transformer, names: Collection[str]) -> Transformer:
     """A really smaller model, which computes what this one does with its other heads at zero."""
     smaller = twin(model)
     for kind, layer, path, attention in smaller.attentions():
-        if isinstance(attention, Attention):
+        if isinstance(attention, Attention) and type(attention) in BUILT_IN:
             kept = [i for i, n in enumerate(attention.numbers) if f"{kind}.{layer}.{n}" in names]
             if not kept:
                 smaller.set_submodule(path, NoHeads())

@@ -4,29 +4,22 @@ The loss is summed over tokens and divided by the tokens of the whole update, so
 weighs the same however ranks and accumulation cut the batch. Nothing here waits for the GPU.
 """
 
-from dataclasses import replace
 from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
 
-from nmt_lab.config import OptimConfig, RunConfig
+from nmt_lab.config import RunConfig
 from nmt_lab.model.kernels import smoothed_loss
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.training.batches import Batch
 from nmt_lab.training.graphs import GraphedPass
-from nmt_lab.training.optim import Optimizer, learning_rate
+from nmt_lab.training.optim import Optimizer
+from nmt_lab.training.schedule import learning_rate
 
 # With that analysis, torch 2.11 fails to compile attention for dynamic shapes on a GPU.
 COMPILE: dict[str, Any] = {"dynamic": True, "options": {"triton.coalesce_tiling_analysis": False}}
-
-
-def schedule_of(config: RunConfig) -> OptimConfig:
-    """An extended run warms up for as many updates as the shorter one did."""
-    optim, times = config.optim, config.train.extend
-    limit = optim.warmup_limit and optim.warmup_limit / times
-    return replace(optim, warmup_share=optim.warmup_share / times, warmup_limit=limit)
 
 
 class TranslationModule(LightningModule):
@@ -37,7 +30,6 @@ class TranslationModule(LightningModule):
         self.steps = steps
         self.step = 0
         """Updates done, those before a resume included."""
-        self._schedule = schedule_of(config)
         self._output_loss = smoothed_loss
         if config.trainer.compile:
             # Layer by layer, so that compiling takes as long for twelve layers as for two.
@@ -87,8 +79,7 @@ class TranslationModule(LightningModule):
     def optimizer_step(self, *args: Any, **kwargs: Any) -> None:
         optimizer = self.trainer.optimizers[0]
         assert isinstance(optimizer, Optimizer)
-        rate = learning_rate(self._schedule, self.step, self.steps)
-        optimizer.set_learning_rate(rate * self.config.lr_factor)
+        optimizer.set_learning_rate(learning_rate(self.config, self.step, self.steps))
         super().optimizer_step(*args, **kwargs)
         if self._graphed:
             self._graphed.zero_grad()

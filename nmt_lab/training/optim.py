@@ -1,4 +1,4 @@
-"""The optimiser and its schedule.
+"""The optimiser.
 
 One class runs torch's fused Adam and, if asked, Muon on the layers' matrices, so that
 Lightning's accumulation, clipping and loss scaling see a single optimiser.
@@ -17,15 +17,6 @@ from nmt_lab.config import OptimConfig
 from nmt_lab.model import mup
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.training.muon import muon
-
-
-def learning_rate(config: OptimConfig, step: int, steps: int) -> float:
-    """The rate of update number `step`, counted from 0, in a run of `steps`."""
-    warmup = config.warmup_share * steps if config.warmup_steps is None else config.warmup_steps
-    progress = (step + 1) / max(1.0, warmup)
-    if config.schedule == "inverse_sqrt":
-        return config.lr * min(progress, progress**-0.5)
-    return config.lr * min(progress, 1.0, (steps - step) / max(1.0, config.decay_share * steps))
 
 
 class Kind(IntEnum):

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 from torch.testing import assert_close
 
-from nmt_lab.model.kernels import add_dropped, blas, linear, loss, smoothed_loss
+from nmt_lab.model.kernels import add_dropped, blas, linear, loss, private, smoothed_loss
 from nmt_lab.model.kernels.attend import by_products, fused
 from nmt_lab.symbols import PAD
 
@@ -39,15 +39,15 @@ def library(request, monkeypatch):
 
 @pytest.mark.parametrize("path", [by_products, fused])
 @pytest.mark.parametrize(("key_dim", "value_dim"), [(8, 8), (3, 16), (16, 3)])
-@pytest.mark.parametrize("mask", ["none", "causal", "padding"])
-def test_attention(library, device, path, key_dim, value_dim, mask):
+@pytest.mark.parametrize("hidden", ["none", "causal", "padding"])
+def test_attention(library, device, path, key_dim, value_dim, hidden):
     shapes = (2, 3, 5, key_dim), (2, 3, 6, key_dim), (2, 3, 6, value_dim)
     q, k, v = leaves(*shapes, device=device)
     mask = {
         "none": None,
         "causal": torch.ones(5, 6, dtype=torch.bool).tril().to(device),
         "padding": (torch.arange(6) < torch.tensor([[1], [4]]))[:, None, None].to(device),
-    }[mask]
+    }[hidden]
     scores = q @ k.mT / key_dim**0.5
     if mask is not None:
         scores = scores.masked_fill(~mask, -torch.inf)
@@ -157,3 +157,14 @@ def test_dropout(device, rate):
         assert kept.flatten()[lane::4].float().mean().item() == pytest.approx(1 - rate, abs=0.012)
     neighbours = torch.stack((kept[:, :-1].flatten(), kept[:, 1:].flatten())).float()
     assert torch.corrcoef(neighbours)[0, 1].abs() < 0.012
+
+
+def test_torchs_private_list_operations_do_what_we_expect():
+    """`library` above tries the private call of oneDNN."""
+    a, b = [torch.ones(2), torch.ones(())], [torch.full((2,), 5.0), torch.full((), 5.0)]
+    assert [x.mean() for x in private.foreach_lerp(a, b, 0.25)] == [2, 2]
+    private.foreach_lerp_(a, b, 0.5)
+    private.foreach_mul_(a, 2)
+    private.foreach_add_(a, b, alpha=-1)
+    private.foreach_zero_(b)
+    assert [x.mean() for x in (*a, *b)] == [1, 1, 0, 0]

@@ -16,7 +16,7 @@ from nmt_lab.papers import table3
 from nmt_lab.papers.published import BASE, ROWS
 from nmt_lab.report import split
 from nmt_lab.study.caveats import caveats
-from nmt_lab.training.optim import learning_rate
+from nmt_lab.training.schedule import learning_rate
 
 MINI = "experiment=table3 model=mini scale=laptop data=demo"
 KV_BUDGET = "experiment=kv_budget src_embed=low seed=1"
@@ -110,7 +110,7 @@ def test_the_rate_follows_the_width_in_the_papers_presets_alone(planned):
     for run in runs:
         for n in (1, 4000, 100_000):
             expected = run.model.tgt_embed**-0.5 * min(n**-0.5, n * 4000**-1.5)
-            found = learning_rate(run.optim, n - 1, run.train.steps) * run.lr_factor
+            found = learning_rate(run, n - 1, run.train.steps)
             assert found == pytest.approx(expected, rel=1e-6)
     assert "includes that of the rate" in caveats(runs)[0]
     factorial = configs(planned("tgt_embed=256,512 model=base model.tie=output scale=paper"))
