@@ -13,7 +13,6 @@ from omegaconf.errors import OmegaConfBaseException
 
 from multirun_designs.console import listing
 from multirun_designs.errors import UserError
-from multirun_designs.launch.slots import Needs
 from multirun_designs.launch.slurm.settings import SlurmSettings
 from multirun_designs.overrides import flatten, literal
 from multirun_designs.spec import Level, Response
@@ -28,13 +27,14 @@ from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.prepare import check
 from nmt_lab.heads import responses as heads
 from nmt_lab.identity import DATA, EXTEND, PRECISION, SEARCH, VALIDATION, score_identity
-from nmt_lab.metrics import ALWAYS, COSTS, METRICS
+from nmt_lab.metrics import ALWAYS, COSTS, METRICS, Further, further_metric
 from nmt_lab.runs import RunFolder
 from nmt_lab.settings import added_defaults, stated
 from nmt_lab.study import corpora, equal, sentences, task
 from nmt_lab.study.caveats import caveats, refuse_idle_epochs
 from nmt_lab.study.changed_defaults import CHANGED_DEFAULTS
 from nmt_lab.study.cost import cost
+from nmt_lab.study.needs import needs
 
 FACTORS = {
     "src_embed": ("model.src_embed", "src"),
@@ -85,7 +85,7 @@ class Translation(App):
         self._logger = logger
         self._checked: set[str] = set()
         self._heads_device: str | None = None
-        self._metrics: tuple[str, ...] = ()
+        self._metrics: tuple[Further, ...] = ()
         self._corpora: dict[str, Corpus] = {}
         """By digest. Workers open their own."""
 
@@ -98,20 +98,23 @@ class Translation(App):
         except OmegaConfBaseException as error:
             raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
         run = parse(tree)
-        if str(OmegaConf.select(config, "scale.name")).startswith("original"):
+        scale = OmegaConf.select(config, "scale.name")
+        if str(scale).startswith("original"):
             refuse_idle_epochs(run, OmegaConf.select(config, "hydra.overrides.task", default=()))
-        further = [sentences.response(name) for name in run.eval.metrics]
+        further = [
+            sentences.response(metric.name, metric)
+            for metric in map(further_metric, run.eval.metrics)
+        ]
         further += heads.RESPONSES if run.eval.heads else ()
         if (primary := OmegaConf.select(config, "study.response")) in COSTS:
-            further.append(
-                Response(name=primary, goal=COSTS[primary].goal, label=COSTS[primary].label)
-            )
+            further.append(sentences.response(primary, COSTS[primary]))
         self.responses = tuple(dict.fromkeys([*self.responses, *further]))
         self._metrics = run.eval.metrics
         if run.eval.heads:
             self._heads_device = "cpu" if run.trainer.accelerator == "cpu" else "auto"
         if (corpus := corpora.key(run)) not in self._checked:
             check(run.data, run.pair)
+            sentences.check(run.eval.metrics)
             self._checked.add(corpus)
         data = {key: value for key, value in stated(run.data).items() if key not in NOT_OF_THE_TEXT}
         automatic = (PRECISION,) if run.trainer.precision == "auto" else ()
@@ -119,11 +122,7 @@ class Translation(App):
             settings=score_identity(run) | flatten(data, "data.") | dict.fromkeys(DIGESTS),
             values=flatten(tree),
             unsettled=(*DIGESTS, equal.EPOCH_STEPS, *automatic),
-            needs=Needs(
-                ranks=run.trainer.devices,
-                gpu=run.trainer.accelerator == "cuda",
-                nodes=run.trainer.nodes,
-            ),
+            needs=needs(run, scale),
             parsed=run,
         )
 

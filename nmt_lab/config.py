@@ -10,7 +10,7 @@ from multirun_designs.errors import UserError
 from nmt_lab.data.config import DataConfig
 from nmt_lab.data.languages import Pair
 from nmt_lab.decoding.config import DecodingConfig
-from nmt_lab.metrics import METRICS
+from nmt_lab.metrics import Further, further_metric
 from nmt_lab.model.config import ModelConfig
 from nmt_lab.settings import Count, Natural, NonNegative, Positive, Rate, Share, settings
 
@@ -49,12 +49,11 @@ class EvalConfig:
     short_len: Count
     samples: Natural
     heads: bool = False
-    metrics: tuple[str, ...] = ()
+    metrics: tuple[Further, ...] = ()
 
     def __post_init__(self) -> None:
-        known = [name for name, metric in METRICS.items() if metric.build]
-        for name in set(self.metrics) - set(known):
-            raise ValueError(f"eval.metrics has no {name}: choose from {', '.join(known)}")
+        for entry in self.metrics:
+            further_metric(entry)
 
 
 @settings

@@ -8,11 +8,13 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Any, Literal
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
 from multirun_designs.errors import UserError
+
+Goal = Literal["max", "min", "none"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,11 +31,13 @@ class ScoreOptions:
 class Metric:
     name: str
     label: str
-    goal: Literal["max", "min"] = "max"
+    goal: Goal = "max"
     margin: float | None = None
     """Effects inside ± this are negligible, unless `study.margin` says otherwise."""
     build: Callable[[ScoreOptions], Any] | None = None
     """Makes a metric of translations, with sacrebleu's interface. Training measures the others."""
+    target: str | None = None
+    """Or names a user's function of (sources, translations, references), with a score for each."""
 
 
 def _sacrebleu(name: str, **options: Any) -> Any:
@@ -81,6 +85,9 @@ ALWAYS = ("bleu", "chrf")
 """Every run has these metrics of translations. `eval.metrics` names further ones."""
 RESAMPLES = 400
 
+Further = str | dict[str, str]
+"""An entry of `eval.metrics`: a name in `METRICS`, or `_target_` with `name` and `goal`."""
+
 _BY_LANGUAGE = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 _BY_SCRIPT = (
     ("ja-mecab", "[\u3040-\u30ff]", 0.15),  # kana, among Chinese characters
@@ -89,6 +96,24 @@ _BY_SCRIPT = (
     # Thai, Lao, Tibetan, Burmese, Khmer, Tai, Balinese, Javanese and Yi
     ("char", "[\u0e00-\u109f\u1780-\u17ff\u1950-\u1b7f\ua000-\ua4cf\ua980-\ua9df]", 0.3),
 )
+
+
+def further_metric(entry: Further) -> Metric:
+    """It imports nothing, so a stranger's config can be read."""
+    known = [name for name, metric in METRICS.items() if metric.build]
+    if isinstance(entry, str) and entry in known:
+        return METRICS[entry]
+    if isinstance(entry, str) or not {"_target_"} <= entry.keys() <= {"_target_", "name", "goal"}:
+        raise ValueError(
+            f"eval.metrics has no {entry}: choose from {', '.join(known)}, or name a function "
+            "as in {_target_:my_package.score,name:mine,goal:max}"
+        )
+    name, goal = entry.get("name", entry["_target_"].rpartition(".")[2]), entry.get("goal", "none")
+    if not re.fullmatch(r"(?!test_|best_)[A-Za-z]\w*", name, re.ASCII) or name in METRICS | COSTS:
+        raise ValueError(f"eval.metrics cannot call a function {name}: give it another name")
+    if goal not in get_args(Goal):
+        raise ValueError(f"eval.metrics: the goal of {name} must be max or min")
+    return Metric(name, name, cast(Goal, goal), target=entry["_target_"])
 
 
 def bleu_tokenizer(language: str, references: Iterable[str]) -> str:

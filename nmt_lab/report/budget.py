@@ -1,10 +1,11 @@
 """What each factor costs, and how long the runs trained.
 
-Every factor but length adds parameters, and under a budget of epochs length adds updates. Either
-can pass for the factor's own merit, so both stand beside its effect on quality.
+Every factor but length adds parameters and FLOPs, which can pass for the factor's own merit. So
+they stand beside its effect on quality.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -18,6 +19,8 @@ from nmt_lab.report.runs import FinishedRun
 COSTS = {
     "params": "Parameters",
     "seconds": "Seconds of training",
+    "train_flops": "Training FLOPs",
+    "kv_bytes": "KV cache bytes",
     "steps": "Updates",
     "train_pairs": "Training pairs",
 }
@@ -55,23 +58,28 @@ def size_and_budget(analysis: Analysis, table: pd.DataFrame, runs: list[Finished
 
 
 def _budget(runs: list[FinishedRun]) -> str:
-    settings = [train for run in runs if (train := run.files.settings().get("train"))]
-    steps = sorted({train["steps"] for train in settings if train["steps"] is not None})
-    epochs = sorted({train["epochs"] for train in settings if train["steps"] is None})
-    amounts = [count(n, "epoch") for n in epochs] + [count(n, "update") for n in steps]
-    if not amounts:
-        return "The runs' folders no longer say whether the budget was epochs or updates."
-    text = f"The training budget was {listing(amounts, 'or')}."
-    if len({(run.group, run.row.get("train_pairs")) for run in runs}) == len(
-        {r.group for r in runs}
-    ):
-        return text
-    if epochs:
-        return (
-            f"{text} A length limit that drops pairs also drops updates, so the effect of seq_len "
-            "includes that of more training. Set train.steps to give every run the same number."
+    def varies(column: str) -> bool:
+        return len({(run.group, run.row.get(column)) for run in runs}) > len(
+            {r.group for r in runs}
         )
-    return f"{text} Runs with a lower length limit saw fewer pairs, and each of them more often."
+
+    settings = [train for run in runs if (train := run.files.settings().get("train"))]
+    if not settings:
+        return "The runs' folders no longer say what the training budget was."
+    text = f"The training budget was {listing(list(dict.fromkeys(map(_amount, settings))), 'or')}."
+    if not varies("train_pairs"):
+        return text
+    if varies("steps"):
+        return f"{text} The runs made unequal updates, so an effect includes that of more training."
+    return f"{text} Runs with fewer training pairs saw each of them more often."
+
+
+def _amount(train: dict[str, Any]) -> str:
+    times = train.get("extend", 1)
+    if train.get("flops"):
+        return f"{train['flops'] * times:.3g} FLOPs"
+    unit = "steps" if train["steps"] else "epochs"
+    return count(train[unit] * times, "update" if unit == "steps" else "epoch")
 
 
 def _ranges(runs: list[FinishedRun]) -> str:

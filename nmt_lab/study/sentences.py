@@ -2,63 +2,101 @@
 every response on bootstrap resamples, from which the analysis gets the sentences' share of error.
 """
 
-from collections.abc import Sequence
+import pkgutil
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from multirun_designs.errors import UserError
 from multirun_designs.spec import Response
 from multirun_designs.study.run import Added, Run
-from nmt_lab.data.corpus import Corpus
+from nmt_lab.data.corpus import Corpus, Split
 from nmt_lab.data.languages import Pair
-from nmt_lab.metrics import ALWAYS, METRICS, Scorer, resampling
+from nmt_lab.metrics import ALWAYS, METRICS, Further, Metric, Scorer, further_metric, resampling
 from nmt_lab.runs import RunFolder
 
 TEST = "test_"
+Measured = tuple[float, list[float]]
+"""A score, and the same on each resample."""
 
 
-def response(column: str) -> Response:
-    metric = METRICS[column.removeprefix(TEST)]
+def response(column: str, metric: Metric | None = None) -> Response:
+    metric = metric or METRICS[column.removeprefix(TEST)]
     label = metric.label if column == metric.name else f"test {metric.label}"
     return Response(name=column, goal=metric.goal, label=label, margin=metric.margin)
 
 
+def check(metrics: Sequence[Further]) -> None:
+    """Before anything trains."""
+    for target in filter(None, (further_metric(entry).target for entry in metrics)):
+        _function(target)
+
+
 def record(
-    run: Run, corpus: Corpus, metrics: Sequence[str], coming: dict[str, Any] | None = None
+    run: Run, corpus: Corpus, metrics: Sequence[Further], coming: dict[str, Any] | None = None
 ) -> None:
     """Add what the run lacks. A job gives the results that it is `coming` to."""
-    files, known = RunFolder(run.folder), run.resamples()
+    files, known, added = RunFolder(run.folder), run.resamples(), run.added()
     splits = {"": "valid"} | ({TEST: "test"} if corpus.test else {})
-    wanted = [name for name in dict.fromkeys([*ALWAYS, *metrics]) if name not in known]
-    if not wanted or not all(files.translations_file(each).exists() for each in splits.values()):
+    if not all(files.translations_file(split).exists() for split in splits.values()):
         return
-    stored = files.statistics()
-    if "valid" in stored:
+    if "valid_loss" not in known and "valid" in (stored := files.statistics()):
         run.add_resamples("teacher-forcing", _teacher_forced(stored), coming)
-    for name in wanted:
-        values: dict[str, float | None] = {}
-        resamples = {}
-        for prefix, split in splits.items():
-            rows = stored.get(prefix + name)
-            scorer = _scorer(corpus, split, name, with_references=rows is None)
-            if rows is None:
-                rows = scorer.statistics(files.translations(split))[name]
-            values[prefix + name] = scorer.from_totals(name, rows.sum(0))
-            resamples[prefix + name] = scorer.resampled(name, rows)
-        if name not in ALWAYS:
-            responses = tuple(map(response, values))
-            added = Added(responses=responses, values=values, basis=scorer.signatures())
-            run.add(f"metric-{name}", added, coming)
-        run.add_resamples(f"metric-{name}", resamples, coming)
+    for metric in map(further_metric, [*ALWAYS, *metrics]):
+        name, basis = f"metric-{metric.name}", {"function": metric.target}
+        if metric.name in known and (name not in added or added[name].basis == basis):
+            continue
+        measure = _by_function if metric.target else _by_sacrebleu
+        found = {
+            prefix + metric.name: measure(metric, files, corpus, split)
+            for prefix, split in splits.items()
+        }
+        if metric.name not in ALWAYS:
+            responses = tuple(response(column, metric) for column in found)
+            values: dict[str, float | None] = {column: each[0] for column, each in found.items()}
+            run.add(name, Added(responses=responses, values=values, basis=basis), coming)
+        run.add_resamples(name, {column: each[1] for column, each in found.items()}, coming)
+
+
+def _by_sacrebleu(metric: Metric, files: RunFolder, corpus: Corpus, split: str) -> Measured:
+    name, language = metric.name, Pair.parse(corpus.pair).target.code
+    rows = files.statistics().get(name if split == "valid" else TEST + name)
+    if rows is None:
+        scorer = _scorer(getattr(corpus, split), language, name)
+        rows = scorer.statistics(files.translations(split))[name]
+    else:  # Reading the references would take longer than all the resamples.
+        scorer = Scorer([""], language, names=[name])
+    return scorer.from_totals(name, rows.sum(0)), scorer.resampled(name, rows)
 
 
 @cache
-def _scorer(corpus: Corpus, split: str, name: str, *, with_references: bool) -> Scorer:
-    text, language = getattr(corpus, split), Pair.parse(corpus.pair).target.code
-    if not with_references:  # Reading them takes longer than all the resamples.
-        return Scorer([""], language, names=[name])
+def _scorer(text: Split, language: str, name: str) -> Scorer:
     return Scorer(text.references, language, more_references=text.more_references, names=[name])
+
+
+def _by_function(metric: Metric, files: RunFolder, corpus: Corpus, split: str) -> Measured:
+    text: Split = getattr(corpus, split)
+    function = _function(str(metric.target))
+    try:
+        given = function(list(text.source_text), files.translations(split), list(text.references))
+        scores = np.asarray(given, dtype=float)
+    except Exception as error:
+        raise UserError(f"The metric {metric.target} failed: {error!r}") from error
+    if scores.shape != (len(text),) or not np.isfinite(scores).all():
+        raise UserError(
+            f"The metric {metric.target} must return a finite number for each sentence."
+        )
+    return float(scores.mean()), (resampling(len(text)) @ scores / len(text)).tolist()
+
+
+def _function(target: str) -> Callable[..., Any]:
+    try:
+        function: Callable[..., Any] = pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(f"eval.metrics names {target}, which cannot be imported: {error}") from None
+    return function
 
 
 def _teacher_forced(stored: dict[str, np.ndarray]) -> dict[str, list[float]]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from omegaconf import DictConfig
 
+from multirun_designs.console import warn
 from multirun_designs.errors import UserError
 from multirun_designs.launch.ranks import Ranks, current_ranks
 from multirun_designs.study.run import Run, runs_in
@@ -51,7 +52,10 @@ def perform(config: RunConfig) -> dict[str, Any] | None:
     except Interrupted as error:
         raise KeyboardInterrupt from error
     if results:
-        sentences.record(run, corpus, config.eval.metrics, results)
+        try:
+            sentences.record(run, corpus, config.eval.metrics, results)
+        except UserError as error:  # It must not cost the run its results. The sweep tries again.
+            warn(str(error))
     if results and config.eval.heads:
         record_in_job(run, resolve(config.trainer).accelerator, results)
     return results

@@ -138,3 +138,20 @@ def test_the_feed_forward_size_takes_up_a_difference_in_parameters(level):
     assert parameters(budget.sized(config, corpus).model, *sizes) == pytest.approx(60000, abs=70)
     with pytest.raises(UserError, match="out of reach"):
         budget.sized(*prepared("train.params=1000"))
+
+
+def length_ratio(sources, translations, references):
+    return [len(a) / len(b) for a, b in zip(translations, references, strict=True)]
+
+
+def test_a_users_function_scores_a_finished_study(sweep, capsys):
+    sweep("train.steps=2 seed=1,2")
+    entry = f"{{_target_:{__name__}.length_ratio,name:ratio,goal:min}}"
+    rows, made = sweep(f"train.steps=2 seed=1,2 eval.metrics=[{entry}] study.response=ratio")
+    files = RunFolder(Path("s/runs", rows[0]["run"]))
+    references = prepare(files.config().data, "en-tr").test.references
+    expected = np.mean(length_ratio(None, files.translations("test"), references))
+    assert (float(rows[0]["test_ratio"]), made) == (pytest.approx(expected), [])
+    assert Study.open("s").spec.responses[0].goal == "min"
+    assert main([*SMALL.split(), "eval.metrics=[{_target_:nowhere.score}]"]) == 2
+    assert "nowhere.score, which cannot be imported" in capsys.readouterr().err
