@@ -45,7 +45,7 @@ FACTORS = {
     "seq_len": ("train.seq_len", "len"),
 }
 """Each one's config key, and its mark in a run's name."""
-LISTS = ("table3", "kv_budget")
+LISTS = ("table3", "kv_budget", "modern16")
 """Designs whose own name, and not their factors, names the study."""
 NOT_OF_THE_TEXT = ("train", "valid", "test", "pairs", "url", "cache", "read")
 """Where the text is and how it is stored. Its digest stands in for these."""
@@ -172,10 +172,11 @@ class Translation(App):
                     overrides=tuple(overrides),
                 )
             )
+        doubts = caveats(configs, steps)
         return Prepared(
             descriptions=prepared,
-            notes=(*corpora.notes(configs, opened), *caveats(configs)),
-            warnings=(*corpora.warnings(configs, opened), *caveats(configs)),
+            notes=(*corpora.notes(configs, opened), *doubts),
+            warnings=(*corpora.warnings(configs, opened), *doubts),
             held_equal=equal.held_equal(configs, steps),
             gpus=gpus,
         )

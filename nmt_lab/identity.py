@@ -36,6 +36,7 @@ def score_identity(config: RunConfig) -> Identity:
         "train.epochs": train.steps or train.flops,
         "train.epochs_of": train.steps or train.flops,
         "model.max_positions": config.model.positions != "learned",
+        "model.rotary_dim": config.model.positions != "rotary",
         "train.average_every": train.average == 1,
     }
     for key in (*DECIDE_NOTHING, *filter(unused.get, unused)):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from multirun_designs.errors import UserError
 from nmt_lab.config import RunConfig
 from nmt_lab.model.config import ATTENTIONS, AttentionShape
+from nmt_lab.training.schedule import warmup_caveat
 
 
 def refuse_idle_epochs(config: RunConfig, overrides: Sequence[str]) -> None:
@@ -18,9 +19,13 @@ def refuse_idle_epochs(config: RunConfig, overrides: Sequence[str]) -> None:
             )
 
 
-def caveats(configs: Sequence[RunConfig]) -> tuple[str, ...]:
+def caveats(configs: Sequence[RunConfig], steps: Sequence[int]) -> tuple[str, ...]:
     """What can pose as an effect, or hide one. The sweep warns of it, and the report repeats it."""
-    said = []
+    said = list(dict.fromkeys(filter(None, map(warmup_caveat, configs, steps))))
+    if all(c.model.positions != "rotary" for c in configs) and any(
+        c.model.rotary_dim for c in configs
+    ):
+        said.append("model.rotary_dim changes nothing without model.positions=rotary.")
     if len({config.lr_factor for config in configs}) > 1:
         said.append(
             "The learning rate scales with width^-0.5 (optim.lr_width), so an effect of width "

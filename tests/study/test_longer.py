@@ -9,7 +9,8 @@ def test_the_report_tells_a_lasting_effect_from_one_of_early_training():
     noise = np.random.default_rng(0)
     rows = [
         {"status": "done", "seed": seed, "a": a, "b": b, "c": c, "train.extend": times}
-        | {"steps": 100 * times, "y": 3 * a + 2 * b * (times < 4) + c * (times - 2) + noise.normal(0, 0.1)}
+        | {"steps": 100 * times}
+        | {"y": 3 * a + 2 * b * (times < 4) + c * (times - 2) + noise.normal(0, 0.1)}
         for seed in (1, 2, 3) for a in (0, 1) for b in (0, 1) for c in (0, 1) for times in (1, 2, 4)
     ]  # fmt: skip
     spec = md.Spec(
