@@ -22,9 +22,10 @@ joint_vocab: ${oc.select:scale.joint_vocab,false}  # true with model=base, big a
 vocab_sample: 200000  # BPE is learned from at most this many training pairs
 
 read:
-  encoding: utf-8
+  encoding: utf-8  # of the files that are not UTF-8 and have no byte order mark
   columns: null  # [source, target], by heading or by number from 1
   max_line: 100000  # characters; a longer line stops the reading
+  check_alignment: true  # stop where the lines of a file pair seem shifted
 
 clean:
   # Which side to normalise: none, source, target or both. References stay raw, so a normalised
@@ -38,7 +39,10 @@ clean:
   characters: null  # those allowed, as inside a regular expression's [ ]
   ratio: 2.5  # of the two sides' characters, with 15 added to each
   duplicates: true
-  overlap: false  # those that share a sentence with your validation or test files
+  overlap: true  # those that share a sentence with the validation or test set
   max_tokens: 256  # on the longer side
+  # ratio counts a Chinese, Japanese or Korean character as the letters that it stands for, and
+  # sentences are compared without the punctuation of any script.
+  any_script: true
 
 cache: null  # null: $NMT_LAB_CACHE, or else the user's cache folder

@@ -4,8 +4,12 @@ defaults: [base, _self_]
 name: demo
 size: ${scale.demo_size}
 test_size: 500
+read:
+  check_alignment: false
 clean:  # nothing is removed, so that every pair trains on the same meanings
   identical: false
   ratio: null
   duplicates: false
+  overlap: false
   max_tokens: null
+  any_script: false

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from multirun_designs.console import warn
 from multirun_designs.errors import UserError
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ def _print_pairs(data: "DataConfig", pair: str) -> None:
     if origin.synthetic:
         print(origin.description, file=sys.stderr)
     for _, notes, pairs in origin.read("train"):
-        sys.stdout.buffer.writelines(f"{left}\t{right}\n".encode() for left, right in pairs)
+        sys.stdout.buffer.writelines(("\t".join(pair) + "\n").encode() for pair in pairs)
         sys.stdout.flush()
         for warning in notes.warnings:
-            print(f"Warning: {warning}", file=sys.stderr)
+            warn(warning)

@@ -6,6 +6,7 @@ groups, the cap) is made on three 64-bit keys a pair.
 
 import hashlib
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,15 @@ from multirun_designs.errors import UserError
 from multirun_designs.files import write_json
 from nmt_lab.data import corpus
 from nmt_lab.data.cleaning import Cleaner
-from nmt_lab.data.config import DataConfig
+from nmt_lab.data.config import DataConfig, held_out_size
 from nmt_lab.data.corpus import SIDES
 from nmt_lab.data.encoding import BulkEncoder
-from nmt_lab.data.inputs import Notes, Pairs
-from nmt_lab.data.keys import common_key, keys_of
+from nmt_lab.data.inputs import Pairs, Segment
+from nmt_lab.data.keys import Keys, among, common_key, keys_of, sentence_key, sharing
 from nmt_lab.data.normalise import Normaliser
 from nmt_lab.data.origin import Origin
-from nmt_lab.data.splitting import Keys, Rows, held_out_size, hold_out, scrambled, shares_a_sentence
+from nmt_lab.data.reading import streams
+from nmt_lab.data.splitting import Rows, hold_out, scrambled
 from nmt_lab.data.spool import Spool
 from nmt_lab.data.tokenizer import Tokenizer, train_bpe
 
@@ -33,7 +35,7 @@ STEPS = ("empty", "identical", "characters", "ratio", "duplicates", "overlap", "
 NOTABLE_LOSS = 0.2  # of the training pairs, to cleaning
 NOTABLE_CHANGE = 0.01  # of the references, to normalisation
 
-Text = list[tuple[str, str]]
+Text = list[Segment]
 Encoders = list[BulkEncoder]  # the source's and the target's
 
 
@@ -47,6 +49,7 @@ class Build:
             Normaliser.of(side, language, config.clean)
             for side, language in zip(SIDES, languages, strict=True)
         ]
+        self.key = sentence_key if config.clean.any_script else common_key
         self.files: list[dict[str, Any]] = []
         self.examples: Text = []
         self.removed = {step: 0 for step in STEPS if getattr(config.clean, step)}
@@ -56,7 +59,8 @@ class Build:
         config = self.config
         held = {name: self._given(name) for name in ("valid", "test") if self.origin.has(name)}
         cleaner = Cleaner(config.clean, *self.normalisers)
-        spool = Spool(self.folder / "spool", _progress(self._read("train"), "Reading"), cleaner)
+        pairs = _progress(_one_reference_each(self._read("train")), "Reading")
+        spool = Spool(self.folder / "spool", pairs, cleaner, self.key)
         self.removed |= spool.removed
         rows = self._split(spool, self._distinct(spool), held)
         rows = rows[np.argsort(scrambled(spool.pair_keys[rows], config.seed), kind="stable")]
@@ -68,9 +72,11 @@ class Build:
         rows = self._remaining(rows[fits])
         for name, text in held.items():
             self._write_held(name, text, encoders)
-        overlap = self._overlap(spool.sentence_keys[rows], held)
+        trained = np.unique(spool.sentence_keys[rows])
+        overlap = self._overlap(trained, held)
         self._warn(len(rows), held["valid"])
-        trained = np.unique(keys_of(spool.sentences(rows, SIDES)))
+        if self.key is not sentence_key:
+            trained = np.unique(keys_of(spool.sentences(rows, SIDES)))
         spool.path.unlink()
         facts = {
             "pair": str(self.origin.pair),
@@ -97,18 +103,16 @@ class Build:
             count = 0
             for count, pair in enumerate(pairs, 1):
                 if count <= EXAMPLES and split == "train" and len(self.examples) < EXAMPLES:
-                    self.examples.append(pair)
+                    self.examples.append(pair[:2])
                 yield pair
-            self._note(split, name, notes, count)
-
-    def _note(self, split: str, name: str, notes: Notes, count: int) -> None:
-        self.files.append({"split": split, "name": name, "layout": notes.layout, "pairs": count})
-        self.warnings += notes.warnings
+            file = {"split": split, "name": name, "layout": notes.layout, "pairs": count}
+            self.files.append(file)
+            self.warnings += notes.warnings
 
     def _given(self, split: str) -> Text:
         """A supplied evaluation set stays whole, but for pairs that cannot be scored."""
         read = list(self._read(split))
-        text = [pair for pair in read if all(pair)]
+        text = [pair for pair in read if all(pair[:2])]
         if len(text) < len(read):
             self.warnings.append(
                 f"{len(read) - len(text):,} {split} pairs have an empty side and are left out."
@@ -136,7 +140,7 @@ class Build:
         config = self.config
         leaking = np.zeros(len(rows), dtype=bool)
         for text in held.values():
-            leaking |= shares_a_sentence(spool.sentence_keys[rows], _keys(text))
+            leaking |= among(spool.sentence_keys[rows], self._known(text)).any(axis=1)
         if config.clean.overlap:
             self.removed["overlap"] = int(leaking.sum())
             rows, leaking = self._remaining(rows[~leaking]), leaking[~leaking]
@@ -215,28 +219,32 @@ class Build:
         return np.concatenate(fits)
 
     def _write_held(self, split: str, text: Text, encoders: Encoders) -> None:
-        raw = {side: [pair[index] for pair in text] for index, side in enumerate(SIDES)}
-        write_json(self.folder / corpus.text_file(split), raw)
+        sources, references, more = streams(text)
+        raw = {"source": sources, "target": references}
+        write_json(self.folder / corpus.text_file(split), raw | {"more": more} if more else raw)
         normalised = {
             side: list(map(normaliser, raw[side]))
             for side, normaliser in zip(SIDES, self.normalisers, strict=True)
         }
         self._write(split, [pa.record_batch(normalised)], encoders, None)
 
-    def _overlap(self, train: Keys, held: dict[str, Text]) -> dict[str, int]:
-        keys = {"train": train} | {name: _keys(text) for name, text in held.items()}
+    def _known(self, text: Text) -> Keys:
+        return np.unique(keys_of(filter(None, chain.from_iterable(text)), self.key))
+
+    def _overlap(self, trained: Keys, held: dict[str, Text]) -> dict[str, int]:
+        known = {"train": trained, "valid": self._known(held["valid"])}
         overlap = {}
         for name, other in (("valid", "train"), ("test", "train"), ("test", "valid")):
-            if name not in keys:
+            if name not in held:
                 continue
-            count = overlap[f"{name} in {other}"] = int(
-                shares_a_sentence(keys[name], keys[other]).sum()
-            )
-            if count:
-                remedy = " data.clean.overlap=true drops those training pairs." * (other == "train")
+            shared = sharing(known[other], *streams(held[name]), self.key)
+            overlap[f"{name} in {other}"] = int(shared.sum())
+            if shared.any():
+                remedy = " data.clean.overlap=true drops those training pairs."
                 self.warnings.append(
-                    f"Overlap: {count:,} of {len(keys[name]):,} {name} pairs share a source or "
-                    f"target sentence with {other}, which flatters their scores.{remedy}"
+                    f"Overlap: {shared.sum():,} of {len(shared):,} {name} pairs share a source or "
+                    f"target sentence with {other}, which flatters their scores."
+                    + (remedy if other == "train" else "")
                 )
         return overlap
 
@@ -254,7 +262,7 @@ class Build:
             self.warnings.append(
                 f"Cleaning removed {sum(lost.values()):,} of {read:,} training pairs: {steps}."
             )
-        altered = sum(self.normalisers[1](reference) != reference for _, reference in valid)
+        altered = sum(self.normalisers[1](pair[1]) != pair[1] for pair in valid)
         if altered > NOTABLE_CHANGE * len(valid):
             self.warnings.append(
                 f"Normalising the target changes {altered:,} of {len(valid):,} validation "
@@ -267,9 +275,13 @@ def _progress(pairs: Pairs | None, label: str) -> Any:
     return bar if pairs is None else iter(bar)
 
 
-def _keys(text: Text) -> Keys:
-    joined = b"".join(common_key(sentence) for pair in text for sentence in pair)
-    return np.frombuffer(joined, dtype="<u8").reshape(-1, 2)
+def _one_reference_each(segments: Pairs) -> Pairs:
+    """To train on, each further reference makes a further pair."""
+    for segment in segments:
+        yield segment[:2]
+        for reference in segment[2:]:
+            if reference:
+                yield segment[0], reference
 
 
 def _encode(batch: pa.RecordBatch, encoders: Encoders) -> tuple[list[np.ndarray], np.ndarray]:

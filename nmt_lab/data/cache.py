@@ -50,6 +50,20 @@ def content_hash(path: Path, root: Path) -> str:
     return digest
 
 
+def refuse_change(download: Path, digest: str, name: str) -> None:
+    """Record a download's SHA-256 at first use, as `sha256sum` would, and hold it to that."""
+    record = download.with_name(f"{download.name}.sha256")
+    if not record.is_file():
+        if os.access(record.parent, os.W_OK):
+            write_text(record, f"{digest}  {download.name}\n")
+    elif not record.read_bytes().startswith(digest.encode()):
+        again = "Delete the file to download it again. " if download.exists() else ""
+        raise UserError(
+            f"{name} has changed since its first use: its SHA-256 is now {digest}. {again}To "
+            f"accept other text, on which scores are not comparable, delete {record}."
+        )
+
+
 @contextmanager
 def exclusively(path: Path) -> Iterator[None]:
     """Hold the lock for `path`. The system frees it if the process dies."""

@@ -9,6 +9,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
 from nmt_lab.settings import Count, Natural, settings
 
 BYTES_AND_SPECIALS = 259
+HELD_OUT_SHARE = 10
+
+
+def held_out_size(wanted: int, available: int) -> int:
+    """`valid_size` and `test_size` each take at most a tenth of the training text."""
+    return min(wanted, max(1, available // HELD_OUT_SHARE))
 
 
 def _listed(value: Any) -> Any:
@@ -58,6 +64,7 @@ class ReadConfig:
     encoding: Annotated[str, AfterValidator(_encoding)]
     columns: tuple[Column, Column] | None
     max_line: Count
+    check_alignment: StrictBool = False
 
 
 @settings
@@ -72,6 +79,7 @@ class CleanConfig:
     duplicates: StrictBool
     overlap: StrictBool
     max_tokens: Count | None
+    any_script: StrictBool = False
 
 
 @settings

@@ -1,19 +1,29 @@
-"""Downloads, once each. A file takes its name only when it is whole and of the right kind."""
+"""Downloads, once each, and their checksums.
+
+A file takes its name only when it is whole, of the right kind, and the one that its publisher
+vouches for. Its SHA-256 is recorded beside it at first use, and a file that later differs is
+refused: a study must not go on with other text under the same name.
+"""
 
 import gzip
+import re
 import sys
 import zipfile
 from pathlib import Path
 
 import pooch
+import pyarrow as pa
+import pyarrow.parquet as pq
 import requests
 
 from multirun_designs.errors import UserError
 from multirun_designs.files import replacing
-from nmt_lab.data.cache import exclusively
+from nmt_lab.data.cache import exclusively, refuse_change
 from nmt_lab.data.inputs import DAMAGE
+from nmt_lab.data.named import PINNED
 
 TIMEOUT_SECONDS = 30
+STATED_SHA256 = "X-Linked-Etag"  # Hugging Face's header, on the redirect to a large file
 
 
 def download(wanted: dict[Path, str]) -> None:
@@ -39,11 +49,25 @@ def download(wanted: dict[Path, str]) -> None:
 def _fetch(url: str, path: Path) -> str | None:
     """What went wrong, if anything."""
     print(f"Downloading {url}", file=sys.stderr, flush=True)
-    downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 18, timeout=TIMEOUT_SECONDS)
+    published = {PINNED[url]} if url in PINNED else set()
+
+    def note_checksum(response: requests.Response, **_: object) -> None:
+        published.update(re.findall(r"\b[0-9a-f]{64}\b", response.headers.get(STATED_SHA256, "")))
+
+    downloader = pooch.HTTPDownloader(
+        progressbar=True,
+        chunk_size=1 << 18,
+        timeout=TIMEOUT_SECONDS,
+        hooks={"response": note_checksum},
+    )
     try:
         with replacing(path) as scratch:
             downloader(url, str(scratch), None)
             _verify(scratch, path.suffix)
+            digest = pooch.file_hash(str(scratch))
+            if other := published - {digest}:
+                raise ValueError(f"its SHA-256 is {digest}, and the publisher's is {min(other)}")
+            refuse_change(path, digest, url)
     except requests.HTTPError as error:
         status = error.response.status_code if error.response is not None else None
         hint = " (check the corpus, its version and the pair)" if status == 404 else ""
@@ -59,9 +83,6 @@ def _fetch(url: str, path: Path) -> str | None:
 
 def _verify(file: Path, suffix: str) -> None:
     """A login page or a cut-off transfer must not pass for the corpus."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     try:
         if suffix == ".parquet":
             pq.read_metadata(file)

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from nmt_lab.data.tokenizer import Tokenizer
 
 SPACE = "Ġ"  # as byte-level BPE spells it
-WORDS_A_TEXT = 50
+CHARACTERS_A_TEXT = 500
 TEXTS_A_CALL = 1000  # the library's result objects are large
-REMEMBERED_WORDS = 3_000_000
+REMEMBERED_TOKENS = 12_000_000  # not words: in Chinese or Thai, a "word" is a whole sentence
 
 
 class BulkEncoder:
@@ -49,7 +49,7 @@ class BulkEncoder:
 
     def _positions(self, distinct: pa.Array) -> NDArray[np.int64]:
         """Where each word stands among the remembered ones, to which the new ones are added."""
-        if len(self._words) > REMEMBERED_WORDS:
+        if len(self._ids) > REMEMBERED_TOKENS:
             self._forget()
         # Looked up this way round, the hash table holds the batch's words, which are fewer.
         found = pc.index_in(self._words, value_set=distinct).fill_null(-1).to_numpy()
@@ -63,10 +63,8 @@ class BulkEncoder:
         return positions
 
     def _encode(self, words: list[str]) -> NDArray[np.integer]:
-        texts = [
-            " " + " ".join(words[start : start + WORDS_A_TEXT])
-            for start in range(0, len(words), WORDS_A_TEXT)
-        ]
+        step = max(1, CHARACTERS_A_TEXT * len(words) // (1 + sum(map(len, words))))
+        texts = [" " + " ".join(words[i : i + step]) for i in range(0, len(words), step)]
         results = (
             result.ids
             for start in range(0, len(texts), TEXTS_A_CALL)

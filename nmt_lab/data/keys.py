@@ -53,6 +53,21 @@ def among(keys: Keys, known: Keys) -> NDArray[np.bool_]:
     return np.asarray(known[np.minimum(np.searchsorted(known, keys), len(known) - 1)] == keys)
 
 
+def sharing(
+    known: Keys,
+    sources: Sequence[str],
+    references: Sequence[str],
+    more_references: Sequence[Sequence[str | None]],
+    key: KeyOf = sentence_key,
+) -> NDArray[np.bool_]:
+    """For each source, whether it or one of its references is among the sorted keys `known`."""
+    shared = np.zeros(len(sources), dtype=bool)
+    for stream in (sources, references, *more_references):
+        written = np.array([bool(text) for text in stream], dtype=bool)
+        shared |= written & among(keys_of((text or "" for text in stream), key), known)
+    return shared
+
+
 def trained_on(
     keys_file: Path,
     sources: Sequence[str],
@@ -67,8 +82,4 @@ def trained_on(
         known = np.load(keys_file, mmap_mode="r")
     except (OSError, ValueError, EOFError):
         raise UserError(f"{keys_file} is missing or damaged. Copy the run again.") from None
-    seen = np.zeros(len(sources), dtype=bool)
-    for stream in (sources, references, *more_references):
-        written = np.array([bool(text) for text in stream], dtype=bool)
-        seen |= written & among(keys_of(text or "" for text in stream), known)
-    return seen
+    return sharing(known, sources, references, more_references)

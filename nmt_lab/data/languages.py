@@ -5,7 +5,7 @@ Only the two languages asked for are looked up by three-letter code without furt
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 
@@ -21,6 +21,13 @@ LOCAL_NAMES = {
     "fr": ("fransizca", "français", "francais", "französisch"),
     "de": ("almanca", "allemand", "deutsch"),
 }
+# A macrolanguage, and the standard variety under whose code Tatoeba and FLORES file its text. Its
+# other varieties, such as Cantonese or Egyptian Arabic, are languages of their own.
+STANDARD_VARIETIES = {
+    "ar": "arb", "ay": "ayr", "az": "azj", "et": "ekk", "fa": "pes", "ku": "kmr", "lv": "lvs",
+    "mg": "plt", "mn": "khk", "ms": "zsm", "ne": "npi", "no": "nob", "om": "gaz", "or": "ory",
+    "ps": "pbt", "qu": "quy", "sq": "als", "sw": "swh", "uz": "uzn", "yi": "ydd", "zh": "cmn",
+}  # fmt: skip
 
 
 def words(label: str) -> list[str]:
@@ -43,6 +50,8 @@ class Language:
     code: str  # two letters where the language has them
     variant: str  # BR in pt_BR
     spellings: frozenset[str]
+    borrowed: frozenset[str] = frozenset()
+    """The spellings of its macrolanguage or standard variety, which serve if its own are absent."""
 
     @classmethod
     def parse(cls, typed: str) -> "Language":
@@ -55,6 +64,19 @@ class Language:
         name = words(known.name.partition("(")[0])[-1]
         spellings = {base, code, known.pt2b, known.pt3, name, *LOCAL_NAMES.get(code, ())}
         return cls(code, variant, frozenset(spellings - {""}))
+
+    def widened(self, other: "Language") -> "Language":
+        """With cmn for zh, and zh for cmn, unless that is the `other` side of the pair."""
+        for macro, variety in STANDARD_VARIETIES.items():
+            if not self.spellings.isdisjoint((macro, variety)):
+                borrowed = Language.parse(variety if macro == self.code else macro).spellings
+                if other.code == self.code or borrowed.isdisjoint(other.spellings):
+                    borrowed -= self.spellings
+                    return replace(self, spellings=self.spellings | borrowed, borrowed=borrowed)
+        return self
+
+    def is_borrowed(self, label: str) -> bool:
+        return not self.borrowed.isdisjoint(words(label))
 
     def named_in(self, label: list[str]) -> bool:
         """Whether these words name the language, and its variant if one was asked for."""
@@ -89,10 +111,10 @@ class Pair:
                 f"pair={typed} is not a language pair. Write two codes of two or three letters, "
                 "source first: en-tr, eng-tur or en-pt_BR."
             )
-        pair = cls(Language.parse(found[1]), Language.parse(found[2]))
-        if pair.source == pair.target:
+        source, target = Language.parse(found[1]), Language.parse(found[2])
+        if source == target:
             raise UserError(f"pair={typed} names one language twice. For such text use src-tgt.")
-        return pair
+        return cls(source.widened(target), target.widened(source))
 
     def __str__(self) -> str:
         return f"{self.source}-{self.target}"

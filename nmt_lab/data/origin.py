@@ -8,14 +8,16 @@ from itertools import islice
 from pathlib import Path
 
 from multirun_designs.errors import UserError
-from nmt_lab.data.cache import cache_root, content_hash
-from nmt_lab.data.config import DataConfig, Files, ReadConfig
+from nmt_lab.data.cache import cache_root, content_hash, refuse_change
+from nmt_lab.data.config import DataConfig, Files, ReadConfig, held_out_size
+from nmt_lab.data.demo import generate
 from nmt_lab.data.inputs import Notes, Pairs
 from nmt_lab.data.keys import sentence_key
 from nmt_lab.data.languages import Pair
-from nmt_lab.data.locate import Source, locate
+from nmt_lab.data.locate import locate
 from nmt_lab.data.named import named_corpus
 from nmt_lab.data.reading import read_source
+from nmt_lab.data.sides import Source
 
 SPLITS = ("train", "valid", "test")
 DEMO_LANGUAGES = ("en", "fr", "de", "tr")
@@ -36,6 +38,14 @@ class Origin(ABC):
             raise UserError("data.size belongs to data=demo. To cap a corpus, set data.max_train.")
         if (config.corpus or config.version) and config.name not in ("opus", "tatoeba"):
             raise UserError("data.corpus and data.version name an OPUS corpus. Add data=opus.")
+
+    def peek(self) -> None:  # noqa: B027
+        """Read the start of each of the user's files, where most faults show."""
+
+    @property
+    def missing(self) -> list[Path]:
+        """The files that would have to be downloaded."""
+        return []
 
     @abstractmethod
     def has(self, split: str) -> bool: ...
@@ -82,17 +92,22 @@ class FileOrigin(Origin):
                 }
 
     def peek(self) -> None:
-        """Read the start of each of the user's files, where most faults show."""
         for sources in self._own.values():
             for source in sources:
                 next(read_source(source, self.pair, self.config.read, Notes()))
 
+    @property
+    def missing(self) -> list[Path]:
+        return [path for path in self._downloads if not path.is_file()]
+
     @cached_property
     def _sources(self) -> dict[str, list[Source]]:
-        if not all(path.is_file() for path in self._downloads):
-            from nmt_lab.data.download import download
+        if self.missing:
+            from nmt_lab.data.download import download  # requests and Arrow are slow to import
 
             download(self._downloads)
+        for path in self._downloads:
+            refuse_change(path, content_hash(path, cache_root(self.config.cache)), str(path))
         fetched = {
             split: locate(paths, self.pair, self._options(split))
             for split, paths in self._paths.items()
@@ -100,9 +115,10 @@ class FileOrigin(Origin):
         return fetched | self._own
 
     def _options(self, split: str) -> ReadConfig:
-        """The encoding and the columns describe the user's files, not the downloaded ones."""
-        read = self.config.read
-        return read if split in self._own else replace(read, encoding="utf-8", columns=None)
+        """The settings describe the user's files. A download is read as it was published."""
+        if split in self._own:
+            return self.config.read
+        return replace(self.config.read, encoding="utf-8", columns=None, check_alignment=False)
 
     def has(self, split: str) -> bool:
         return split in self._sources
@@ -150,9 +166,6 @@ class DemoOrigin(Origin):
 
     @cached_property
     def _meanings(self) -> dict[str, list[dict[str, str]]]:
-        from nmt_lab.data.demo import generate
-        from nmt_lab.data.splitting import held_out_size
-
         config = self.config
         sizes = {
             "valid": held_out_size(config.valid_size, self._size),

@@ -10,16 +10,12 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-Keys = NDArray[np.uint64]
+from nmt_lab.data.keys import Keys
+
 Rows = NDArray[np.intp]
 
-HELD_OUT_SHARE = 10  # a split cut from the training text takes at most a tenth of it
-GROUP_SHARE = 20  # and no group fills more than a twentieth of a split,
+GROUP_SHARE = 20  # no group fills more than a twentieth of a split,
 SMALL_GROUP = 5  # unless it is this small, or there is no smaller one
-
-
-def held_out_size(wanted: int, available: int) -> int:
-    return min(wanted, max(1, available // HELD_OUT_SHARE))
 
 
 def scrambled(keys: Keys, seed: int) -> Keys:
@@ -28,13 +24,6 @@ def scrambled(keys: Keys, seed: int) -> Keys:
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
     return mixed ^ (mixed >> np.uint64(31))
-
-
-def shares_a_sentence(keys: Keys, others: Keys) -> NDArray[np.bool_]:
-    """For each row of `keys` (pairs, 2), whether either sentence is among `others`."""
-    known = np.sort(others, axis=None)
-    found = np.minimum(np.searchsorted(known, keys), len(known) - 1)
-    return np.asarray((known[found] == keys).any(axis=1))
 
 
 def hold_out(keys: Keys, barred: NDArray[np.bool_], sizes: list[int], seed: int) -> list[Rows]:

@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from nmt_lab.data.cleaning import Cleaner
-from nmt_lab.data.inputs import Pairs
-from nmt_lab.data.keys import common_key, exact_key
+from nmt_lab.data.inputs import Segment
+from nmt_lab.data.keys import KeyOf, exact_key, keys_of
 
 BATCH_CHARACTERS = 20_000_000
 # The raw columns are null where normalisation changed nothing.
@@ -22,8 +22,8 @@ SCHEMA = pa.schema(
 class Spool:
     """The pairs that pass a `Cleaner`, numbered from 0."""
 
-    def __init__(self, path: Path, pairs: Pairs, cleaner: Cleaner) -> None:
-        self.path = path
+    def __init__(self, path: Path, pairs: Iterator[Segment], cleaner: Cleaner, key: KeyOf) -> None:
+        self.path, self._key = path, key
         self.removed: Counter[str] = Counter()
         keys = bytearray()
         options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
@@ -33,12 +33,14 @@ class Spool:
         table = np.frombuffer(keys, dtype="<u8").reshape(-1, 3)
         self.sentence_keys: NDArray[np.uint64] = table[:, :2]
         self.pair_keys: NDArray[np.uint64] = table[:, 2]
-        self.one_sided = (self.sentence_keys == np.frombuffer(common_key(""), "<u8")).any(axis=1)
+        self.one_sided = (self.sentence_keys == keys_of([""], key)).any(axis=1)
 
     def __len__(self) -> int:
         return len(self.pair_keys)
 
-    def _batch(self, pairs: Pairs, cleaner: Cleaner, keys: bytearray) -> pa.RecordBatch | None:
+    def _batch(
+        self, pairs: Iterator[Segment], cleaner: Cleaner, keys: bytearray
+    ) -> pa.RecordBatch | None:
         rows, size = [], 0
         for raw_source, raw_target in pairs:
             source, target, step = cleaner(raw_source, raw_target)
@@ -46,7 +48,7 @@ class Spool:
                 self.removed[step] += 1
                 continue
             both = f"{source}\t{target}"
-            keys += common_key(source) + common_key(target) + exact_key(both)
+            keys += self._key(source) + self._key(target) + exact_key(both)
             rows.append(
                 (
                     source,
@@ -79,7 +81,7 @@ class Spool:
             for side in sides:
                 yield from batch[side].to_pylist()
 
-    def raw_pairs(self, rows: NDArray[np.intp]) -> list[tuple[str, str]]:
+    def raw_pairs(self, rows: NDArray[np.intp]) -> list[Segment]:
         return [
             (row["raw_source"] or row["source"], row["raw_target"] or row["target"])
             for batch in self.batches(rows)

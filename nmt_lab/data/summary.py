@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from multirun_designs.console import printable_line
 from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.fairness import length_warning, pairs_kept
 
@@ -33,12 +34,7 @@ def summary(corpus: Corpus, low: int, high: int) -> str:
         [_level(corpus, "low", low), _level(corpus, "high", high)],
         [f"Warning: {warning}" for warning in warnings],
     ]
-    return "\n\n".join("\n".join(map(_visible, block)) for block in blocks if block)
-
-
-def _visible(line: str) -> str:
-    """A corpus may hold escape codes, which a terminal would obey."""
-    return "".join(c if c.isprintable() or c.isspace() else ascii(c)[1:-1] for c in line)
+    return "\n\n".join("\n".join(map(printable_line, block)) for block in blocks if block)
 
 
 def _files(corpus: Corpus) -> list[str]:
@@ -50,7 +46,7 @@ def _files(corpus: Corpus) -> list[str]:
 
 def _examples(corpus: Corpus) -> list[str]:
     return [
-        f"  {language}  {text[:EXAMPLE_WIDTH]}{'…' * (len(text) > EXAMPLE_WIDTH)}"
+        f"  {language}  {text[:EXAMPLE_WIDTH]}{'…' if len(text) > EXAMPLE_WIDTH else ''}"
         for example in corpus.examples
         for language, text in zip(corpus.pair.split("-"), example, strict=True)
     ]
@@ -73,6 +69,7 @@ def _prepared(corpus: Corpus) -> list[str]:
     lines = [
         f"  {name:<5} {len(split):>10,} pairs"
         + ("" if name in supplied else ", cut from the training text")
+        + (f", up to {len(split.more_references) + 1} references" if split.more_references else "")
         for name, split in (("train", corpus.train), ("valid", corpus.valid), ("test", corpus.test))
         if split
     ]

@@ -6,7 +6,9 @@ import pytest
 
 from nmt_lab.compose import compose
 from nmt_lab.data.inputs import Notes
-from nmt_lab.data.reading import read_pairs
+from nmt_lab.data.languages import Pair
+from nmt_lab.data.locate import locate
+from nmt_lab.data.reading import read_source
 
 
 @functools.cache
@@ -53,7 +55,8 @@ def read(settings):
     def pairs(*paths, pair="en-tr", **options):
         notes = Notes()
         pairs.warnings = notes.warnings
-        return list(read_pairs(paths, pair, settings(read=options).read, notes))
+        asked = Pair.parse(pair), settings(read=options).read
+        return [each for one in locate(paths, *asked) for each in read_source(one, *asked, notes)]
 
     return pairs
 

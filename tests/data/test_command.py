@@ -12,7 +12,7 @@ def test_the_summary(write, numbered, capsys):
     shown = capsys.readouterr().out
     assert re.search(r"train +103 pairs +çeviri \(1\).tsv: tab-separated", shown)
     assert re.search(r"duplicates +3 pairs removed", shown)
-    assert r"en  Red \x1b[31m[bold]text." in shown
+    assert "en  Red  [31m[bold]text." in shown
     assert sum(map(int, re.findall(r"(\d+) +[\d.]+%  #", shown))) == 80
     assert re.search(r"seq_len=high \(\d+ tokens\) keeps 80 pairs, 100.0%", shown)
 
@@ -32,22 +32,20 @@ def test_the_demo_says_that_it_is_synthetic(capsys):
 
 def test_doubtful_readings_are_warned_of(write, capsys):
     files = {
-        "a.en": "One.\n\nTwo.\nThree.\n",
-        "a.tr": "Bir.\nİki.\n\nÜç.\n",
         "b.tsv": "My sentences\nOne.\tBir.\n",
         "c.csv": 'en,tr\n"One.,Bir.\nTwo.",İki.\n',
         "d.txt": "eng\ttur\tOne.\tBir.\neng\tdeu\tOne.\tEins.\n",
     }
     main([*(str(write(name, text)) for name, text in files.items()), "--tsv"])
     warnings = capsys.readouterr().err.splitlines()
-    causes = ["blank lines", "as a title", "could each be a row", "1 rows of other languages"]
-    assert [cause in line for cause, line in zip(causes, warnings, strict=True)] == [True] * 4
+    causes = ["as a title", "could each be a row", "1 rows of other languages"]
+    assert [cause in line for cause, line in zip(causes, warnings, strict=True)] == [True] * 3
 
 
 def test_settings_are_typed_as_for_a_run(write, numbered, capsys):
     train, valid = write("ç (1).tsv", numbered(30)), write("ş (2).tsv", numbered(2))
     main(["data=files", f"data.pairs.en-tr.train={train}", f"data.valid={valid}"])
-    assert "valid in train 2" in capsys.readouterr().out
+    assert re.search(r"overlap +2 pairs removed", capsys.readouterr().out)
     with pytest.raises(UserError, match=r"Did you mean data\.read\.encoding"):
         main([str(train), "data.read.encodng=cp1254"])
     with pytest.raises(UserError, match="one language pair at a time"):

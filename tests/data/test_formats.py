@@ -8,9 +8,12 @@ import lzma
 import zipfile
 from xml.sax.saxutils import escape
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
+from multirun_designs.errors import UserError
 
 PAIRS = [
     ("Good morning.", "Günaydın."),
@@ -39,7 +42,48 @@ def json_lines(record):
 
 ESCAPED = [(escape(source), escape(target)) for source, target in PAIRS]
 UNIT = '<tu><tuv xml:lang="TR"><seg>{1}</seg></tuv><tuv xml:lang="en-US"><seg>{0}</seg></tuv></tu>'
+XLIFF = '<trans-unit id="{n}"><source>{0}</source><target>{1}</target></trans-unit>'
+XLIFF_2 = '<unit id="{n}"><segment><source>{0}</source><target>{1}</target></segment></unit>'
+SEGMENTS = [lines(f'<seg id="{{n}}">{side}</seg>', ESCAPED) for side in ("{0}", "{1}")]
+QUOTED = [tuple(json.dumps(text, ensure_ascii=False) for text in pair) for pair in PAIRS]
+RECORDS = [{"tr": target, "en": source} for source, target in PAIRS]
+TALK = "<url>http://example.org/1</url>\n<talkid>1</talkid>\n<title>A</title>\n"
 LAYOUTS = {
+    "tsv by other roles": {"text.tsv": "Translation\tOriginal\n" + lines("{1}\t{0}")},
+    "crawl": {"a.tsv": lines("https://a.org/en/{n}\ta.org/tr\t{0}\t{1}\t0.9{n}\tf3a9c0d1e{n}")},
+    "crawl with a header": {
+        "a.tsv": "src_url\ttrg_url\tsrc_text\ttrg_text\tscore\n" + lines("a\tb\t{0}\t{1}\t1")
+    },
+    "json array": {"a.json": json.dumps(RECORDS, indent=1) + "\n"},
+    "json array under a key": {"a.json": json.dumps({"data": RECORDS})},
+    "json objects": {"a.txt": "".join(json.dumps(each, indent=1) for each in RECORDS)},
+    "tmx named xml": {"a.xml": f"<!-- a -->\n<tmx><body>\n{lines(UNIT, ESCAPED)}</body></tmx>"},
+    "xliff": {
+        "a.xlf": '<xliff xmlns="urn:x"><file source-language="en-US" target-language="tr">\n'
+        f"{lines(XLIFF, ESCAPED)}</file></xliff>"
+    },
+    "xliff 2": {"a.xliff": f'<xliff srcLang="en" trgLang="tr">{lines(XLIFF_2, ESCAPED)}</xliff>'},
+    "wmt xml": {
+        "a.en-tr.xml": f'<dataset><doc><src lang="en">{SEGMENTS[0]}</src><hyp lang="tr">'
+        f'{SEGMENTS[0]}</hyp><ref lang="tr"><p>{SEGMENTS[1]}</p></ref></doc></dataset>'
+    },
+    "iwslt xml": {
+        f"dev.en-tr.{language}.xml": f'<?xml version="1.0"?>\n<mteval><doc docid="1">\n{TALK}{side}'
+        for language, side in zip(("en", "tr"), SEGMENTS, strict=True)
+    },
+    "iwslt tags": {
+        "train.tags.en-tr.en": f'<doc docid="1">\n{TALK}{lines("{0}")}</doc>\n',
+        "train.tags.en-tr.tr": f'{TALK}{lines("{1}")}<translator href="a">B</translator>\n',
+    },
+    "po": {"tr.po": "# A comment\n" + lines("msgid {0}\nmsgstr {1}\n", QUOTED)},
+    "po pair": {
+        "en.po": lines('msgid {0}\nmsgstr ""\n', QUOTED),
+        "tr.po": lines("msgid {0}\nmsgstr {1}\n", QUOTED),
+    },
+    "po pair by key": {
+        "en/LC_MESSAGES/a.po": lines('msgid "key{n}"\nmsgstr {0}\n', QUOTED),
+        "tr/LC_MESSAGES/a.po": lines('msgid "key{n}"\nmsgstr {1}\n', QUOTED),
+    },
     "tsv": {"text.tsv": lines("{0}\t{1}")},
     "tsv named backwards": {"tur-eng.txt": lines("{1}\t{0}")},
     "tsv in a named folder": {"tr-en/train.tsv": lines("{1}\t{0}")},
@@ -74,6 +118,7 @@ LAYOUTS = {
 SAVINGS = {
     "plain": lambda text: text,
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "mac": lambda text: text.replace("\n", "\r"),
     "blank rows": lambda text: "\n" + text.replace("\n", "\n\n \n"),
     "no last newline": lambda text: text.rstrip("\n"),
@@ -106,6 +151,10 @@ def test_every_layout_gives_the_same_pairs_however_it_was_saved(layout, write, r
         "tmx",
         "file pair",
         "sgml",
+        "xliff",
+        "wmt xml",
+        "po",
+        "po pair",
     ],
 )
 def test_layouts_that_state_their_languages_read_in_either_direction(layout, write, read):
@@ -203,10 +252,85 @@ def test_columns_by_number_or_heading(write, read):
     assert read(bare, columns=(3, 2)) == read(headed, columns=("first", "second")) == PAIRS
 
 
-@pytest.mark.parametrize("encoding", ["cp1254", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1254", "utf-16-le"])
 def test_the_encoding_is_an_option(encoding, write, read):
     path = write("a.tsv", lines("{0}\t{1}").encode(encoding))
     assert read(path, encoding=encoding) == PAIRS
+
+
+@pytest.mark.parametrize("saved", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("layout", ["tsv", "tmx", "po"])
+def test_an_encoding_meant_for_another_file_garbles_nothing(layout, saved, write, read):
+    ((name, text),) = LAYOUTS[layout].items()
+    long_start = (" " * 999 + "\n") * 300
+    assert read(write(name, (long_start + text).encode(saved)), encoding="cp1254") == PAIRS
+
+
+def test_a_sheet_is_a_table(tmp_path, read):
+    book = openpyxl.Workbook()
+    book.active.append(["Only a note"])
+    sheet = book.create_sheet("Pairs")
+    for row in [["My corpus"], [], ["No", "Turkish", "English"], *((1, t, s) for s, t in PAIRS)]:
+        sheet.append([None, *row])
+    sheet.append([None, 2, 1984, "Two_x000D_\nlines", "a note"])
+    sheet.append([None, 3, "Yalnız."])
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == [*PAIRS, ("Two lines", "1984"), ("", "Yalnız.")]
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(UserError, match="several tables: Pairs, Pairs Copy"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_xliff_gives_only_what_was_translated(write, read):
+    marked = '<mrk mtype="seg" mid="1">{}</mrk> <mrk mtype="seg" mid="2">{}</mrk>'.format
+    units = [
+        "><source>A <g>big</g><ph>{0}</ph> dog</source><target>Köpek<x/></target>"
+        "<alt-trans><source>A cat</source><target>Kedi</target></alt-trans>",
+        f"><source>One. Two.</source><seg-source>{marked('One.', 'Two.')}</seg-source>"
+        f"<target>{marked('Bir.', 'İki.')}</target>",
+        '><source>New</source><target state="needs-translation">New</target>',
+        ' translate="no"><source>Logo</source><target>Logo</target>',
+        "><source>Alone</source>",
+    ]
+    body = "".join(f"<trans-unit{unit}</trans-unit>" for unit in units)
+    path = write("a.sdlxliff", f'<xliff><file source-language="en">{body}</file></xliff>')
+    assert read(path) == [("A big dog", "Köpek"), ("One.", "Bir."), ("Two.", "İki.")]
+    assert "skipped 2 units" in read.warnings[0]
+
+
+def test_a_catalogue_gives_only_what_was_translated(write, read):
+    entries = [
+        'msgid ""\nmsgstr "Language: tr\\nContent-Type: text/plain; charset=ISO-8859-9\\n"',
+        'msgid ""\n"Two\\n"\n"lines"\nmsgstr "İki satır"',
+        '#, fuzzy\nmsgid "Guess"\nmsgstr "Yanlış"',
+        'msgid "Alone"\nmsgstr ""',
+        'msgid "A dog"\nmsgid_plural "Dogs"\nmsgstr[0] "Köpek"\nmsgstr[1] "Köpekler"',
+        '#~ msgid "Old"\n#~ msgstr "Eski"',
+    ]
+    path = write("a.po", "\n\n".join(entries).encode("iso-8859-9"))
+    assert read(path) == [("Two lines", "İki satır"), ("A dog", "Köpek"), ("Dogs", "Köpekler")]
+    assert "skipped 2 messages" in read.warnings[0]
+
+
+def test_subtitles_are_paired_by_time(write, read):
+    cue = "{0}\n00:00:0{0},{2} --> 00:00:0{0},900\n{1}\n\n".format
+    english = [cue(1, "<i>One,</i>\ntwo.", "000"), cue(2, "[sighs]", "000"), cue(3, "Go.", "000")]
+    turkish = "WEBVTT\n\n" + cue(1, "Bir iki.", "100") + cue(3, "Git.", "000")
+    paths = write("a.en.srt", "".join(english)), write("a.tr.vtt", turkish.replace(",", "."))
+    assert read(*paths) == [("One, two.", "Bir iki."), ("Go.", "Git.")]
+    assert "skipped 1 cues" in read.warnings[0]
+
+
+def test_markup_at_the_start_of_a_sentence_is_text(write, read):
+    for start in ("<b><i>Bold</i></b>", "<2tr> Hi.", "<html>Close</html>", "[music]", "{0} left"):
+        assert read(write("a.en", f"{start}\n"), write("a.tr", "Bir.\n")) == [(start, "Bir.")]
+
+
+@pytest.mark.parametrize("control", ["\x0b", "&#xB;", "&#31;"])
+def test_a_control_character_in_xml_is_a_space(control, write, read):
+    path = write("a.tmx", f"<tmx>{UNIT.format(f'One{control}two', 'Bir&#10;iki&#33;')}</tmx>")
+    assert read(path) == [("One two", "Bir iki!")]
 
 
 def test_tmx_drops_formatting_codes_and_follows_its_declaration(write, read):
@@ -246,5 +370,5 @@ def test_sgml_is_aligned_by_document_not_by_position(write, read):
 )
 def test_real_samples(path, pair, count, source_start, target_start, shared, read):
     pairs = read(shared / "data" / path, pair=pair)
-    assert len(pairs) == count
+    assert len(pairs) == count and not any("shift" in warning for warning in read.warnings)
     assert pairs[0][0].startswith(source_start) and pairs[0][1].startswith(target_start)

@@ -1,6 +1,7 @@
 """The real download code, against a server on localhost that is laid out like the public ones."""
 
 import gzip
+import hashlib
 import io
 import socket
 import threading
@@ -13,6 +14,7 @@ import pytest
 
 from multirun_designs.errors import UserError
 from nmt_lab.compose import compose
+from nmt_lab.data.named import PINNED
 from nmt_lab.data.prepare import check, prepare
 
 TATOEBA = "/OPUS-Tatoeba/v2023-04-12/moses/de-tr.txt.zip"
@@ -21,7 +23,12 @@ TATOEBA = "/OPUS-Tatoeba/v2023-04-12/moses/de-tr.txt.zip"
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requested.append(self.path)
-        body = self.server.files.get(self.path)
+        if stated := self.server.stated.get(self.path):  # as Hugging Face does for a large file
+            self.send_response(302)
+            self.send_header("X-Linked-Etag", f'"{stated}"')
+            self.send_header("Location", f"{self.path}?stored")
+            return self.end_headers()
+        body = self.server.files.get(self.path.removesuffix("?stored"))
         if body is None:
             return self.send_error(404)
         self.send_response(200)
@@ -42,6 +49,7 @@ def no_proxy(monkeypatch):
 def server():
     with HTTPServer(("127.0.0.1", 0), Handler) as running:
         running.files, running.requested, running.withheld = {}, [], 0
+        running.stated = {}
         running.url = f"http://127.0.0.1:{running.server_port}"
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
         yield running
@@ -77,6 +85,58 @@ def test_tatoeba_downloads_once_for_both_directions(server, settings, numbered, 
     assert tuple(forward.examples[0]) == tuple(backward.examples[0][::-1]) == numbered(1)[0]
     assert "CC BY 2.0 FR" in forward.description and not forward.private
     assert "100%" in capsys.readouterr().err
+
+
+def test_tatoeba_has_chinese_as_cmn(server, settings, numbered):
+    server.files[TATOEBA.replace("de-tr", "cmn-en")] = opus_zip(
+        "Tatoeba", "cmn", "en", numbered(50)
+    )
+    corpus = prepare(settings("tatoeba", url=server.url), "en-zh")
+    assert corpus.pair == "en-zh" and tuple(corpus.examples[0]) == numbered(1)[0][::-1]
+
+
+def test_a_download_can_be_forbidden(server, settings):
+    with pytest.raises(UserError, match="has not been downloaded"):
+        prepare(settings("tatoeba", url=server.url), "de-tr", download=False)
+    assert server.requested == []
+
+
+def test_a_file_that_changes_after_its_first_use_is_refused(server, settings, numbered, tmp_path):
+    first, second = (opus_zip("Tatoeba", "de", "tr", numbered(size)) for size in (50, 60))
+    config, place = settings("tatoeba", url=server.url), tmp_path / f"cache/downloads/opus{TATOEBA}"
+    server.files[TATOEBA] = first
+    prepare(config, "de-tr")
+    record = place.with_suffix(".zip.sha256")
+    assert record.read_text().split() == [hashlib.sha256(first).hexdigest(), place.name]
+    place.write_bytes(second)
+    with pytest.raises(UserError, match="has changed since its first use"):
+        prepare(config, "de-tr")
+    place.unlink()
+    server.files[TATOEBA] = second
+    with pytest.raises(UserError, match="has changed since its first use"):
+        prepare(config, "de-tr")
+    assert not place.exists()
+    record.unlink()
+    assert len(prepare(config, "de-tr").train) == 48
+
+
+@pytest.mark.parametrize("pinned", [True, False])
+def test_the_publishers_checksum_decides(pinned, server, settings, numbered, tmp_path, monkeypatch):
+    right, wrong = (opus_zip("Tatoeba", "de", "tr", numbered(size)) for size in (50, 60))
+    where, key = (PINNED, server.url + TATOEBA) if pinned else (server.stated, TATOEBA)
+    monkeypatch.setitem(where, key, hashlib.sha256(right).hexdigest())
+    config, server.files[TATOEBA] = settings("tatoeba", url=server.url), wrong
+    with pytest.raises(UserError, match=f"the publisher's is {where[key]}"):
+        prepare(config, "de-tr")
+    assert downloaded(tmp_path) == []
+    server.files[TATOEBA] = right
+    assert len(prepare(config, "de-tr").train) == 40
+
+
+def test_the_pins_are_those_of_multi30k(shared, settings):
+    files = (shared / "data/corpora/multi30k").glob("*.gz")
+    url = settings("multi30k").url
+    assert {f"{url}/{f.name}": hashlib.sha256(f.read_bytes()).hexdigest() for f in files} == PINNED
 
 
 def test_any_opus_corpus(server, settings, numbered):

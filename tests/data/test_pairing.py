@@ -74,11 +74,6 @@ def test_rows_that_state_their_languages_decide(write, read, tmp_path):
         assert "skipped 1 rows" in read.warnings[0]
 
 
-def test_a_blank_last_line_does_not_hide_a_lost_one(write, read):
-    read(write("a.en", "One.\nTwo.\nThree.\n"), write("a.tr", "Bir.\nÜç.\n\n"))
-    assert "a.tr is blank at its end, line 3" in read.warnings[0]
-
-
 @pytest.mark.parametrize(
     ("name", "text"), [("a.csv", "en,tr\nOne.,Bir."), ("a.jsonl", '{"en": "One.", "tr": "Bir."}')]
 )
@@ -90,3 +85,49 @@ def test_columns_against_the_header_are_warned_of(name, text, write, read):
 
 def test_pasted_files_lose_both_byte_order_marks(write, read):
     assert read(write("a.tsv", "\ufeffOne.\t\ufeffBir.\n")) == ONE
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("t.en", "t.ref0.tr", "t.ref1.tr"),
+        ("t.en-tr.src.en", "t.en-tr.ref.A.tr", "t.en-tr.ref.B.tr"),
+        ("t.en", "t.tr.0", "t.tr.1"),
+        ("t.src", "t.ref1", "t.ref2"),
+    ],
+)
+def test_several_reference_files(names, write, read, tmp_path):
+    paths = list(map(write, names, ["One.\n", "Bir.\n", "Tek.\n"]))
+    for typed in (paths, paths[::-1], paths[:1], [tmp_path / "t"]):
+        assert read(*typed) == [("One.", "Bir.", "Tek.")]
+    assert read(*paths[:2]) == ONE
+
+
+def test_shards_and_copies_are_no_references(write, read):
+    texts = {"a.en.1": "One.", "a.tr.1": "Bir.", "a.en.2": "Two.", "a.tr.2": "İki."}
+    assert read(*map(write, texts, texts.values())) == [*ONE, ("Two.", "İki.")]
+    paths = write("b.en", "One."), write("b.tr", "Bir."), write("b.tr.1", "Tek.")
+    assert read(paths[0]) == ONE and read(*paths) == [("One.", "Bir.", "Tek.")]
+
+
+def test_several_references_in_one_file(write, read):
+    document = '<doc sysid="{}" docid="d"><seg id="1">{}</seg></doc>\n'.format
+    write("t-ref.tr.sgm", document("A", "Bir.") + document("B", "Tek."))
+    side = '<{0} lang="{1}"><seg id="1">{2}</seg></{0}>'.format
+    sides = side("src", "en", "One.") + side("ref", "tr", "Bir.") + side("ref", "tr", "Tek.")
+    for path in (
+        write("t-src.en.sgm", document("source", "One.")),
+        write("t.xml", f"<dataset><doc>{sides}</doc></dataset>"),
+    ):
+        assert read(path) == [("One.", "Bir.", "Tek.")]
+
+
+def test_a_macrolanguage_is_found_under_its_standard_variety(write, read, tmp_path):
+    for code in ("eng_Latn", "arb_Arab", "arz_Arab", "cmn", "yue"):
+        write(f"{code}.dev", code)
+    assert read(tmp_path, pair="en-ar") == [("eng_Latn", "arb_Arab")]
+    assert read(tmp_path, pair="zh-en") == [("cmn", "eng_Latn")]
+    assert read(write("cmn.txt", "One.\t一。"), pair="zh-en") == [("一。", "One.")]
+    both = write("a.csv", "en,cmn,zh\na,b,c")
+    assert read(both, pair="en-zh") == [("a", "c")] and read(both, pair="zh-cmn") == [("c", "b")]
+    assert read(write("b.csv", "en,zh\na,c"), pair="en-cmn") == [("a", "c")]

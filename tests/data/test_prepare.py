@@ -9,6 +9,7 @@ from multirun_designs.errors import UserError
 from nmt_lab.compose import compose
 from nmt_lab.data import spool
 from nmt_lab.data.fairness import length_warning, pairs_kept, refuse_same_data
+from nmt_lab.data.keys import trained_on
 from nmt_lab.data.prepare import check, prepare
 
 
@@ -39,7 +40,7 @@ def test_each_step_counts_what_it_removed(settings, write, numbered, valid):
         ("a held out sentence", "Başka."),
         ("xq " * 60, "zj " * 60),
     ]
-    clean = {"characters": "\\w.\"'“”…", "overlap": True, "max_tokens": 50}
+    clean = {"characters": "\\w.\"'“”…", "max_tokens": 50}
     train = write("a.tsv", numbered(20) + dirty)
     corpus = prepare(settings(train=train, valid=valid, clean=clean), "en-tr")
     steps = ["empty", "identical", "characters", "ratio", "duplicates", "overlap", "max_tokens"]
@@ -57,7 +58,7 @@ def test_brackets_are_ordinary_allowed_characters(settings, write, valid):
 
 def test_each_step_can_be_turned_off(settings, write, numbered, valid):
     pairs = [*numbered(5), *numbered(2), ("Alone.", ""), ("Tom", "Tom"), ("ﬁ’", "uzun " * 99 + ".")]
-    off = dict.fromkeys(["nfkc", "quotes", "empty", "identical", "duplicates"], False)
+    off = dict.fromkeys(["nfkc", "quotes", "empty", "identical", "duplicates", "overlap"], False)
     off |= {"ratio": None, "max_tokens": None}
     corpus = prepare(settings(train=write("a.tsv", pairs), valid=valid, clean=off), "en-tr")
     assert training_text(corpus) == pairs and corpus.removed == {}
@@ -113,16 +114,43 @@ def test_the_seed_alone_fixes_the_split(settings, write, numbered):
 
 def test_validation_is_cut_around_a_supplied_test_set(settings, write, numbered):
     train, test = write("a.tsv", numbered(100)), write("t.tsv", numbered(85))
-    corpus = prepare(settings(train=train, test=test), "en-tr")
+    corpus = prepare(settings(train=train, test=test, clean={"overlap": False}), "en-tr")
     assert corpus.overlap == {"valid in train": 0, "test in train": 85, "test in valid": 0}
 
 
-def test_overlap_in_supplied_splits_is_counted_and_reported(settings, write, numbered):
+def test_pairs_that_share_a_sentence_with_supplied_sets_are_removed(settings, write, numbered):
     valid = [("THIS is sentence 0", "Başka."), ("Other.", numbered(3)[2][1]), ("New.", "Yeni.")]
     paths = {"train": numbered(20), "valid": valid, "test": [("New!", "Yepyeni."), ("No.", "Yok.")]}
-    corpus = prepare(settings(**{s: write(f"{s}.tsv", p) for s, p in paths.items()}), "en-tr")
-    assert corpus.overlap == {"valid in train": 2, "test in train": 0, "test in valid": 1}
-    assert "2 of 3 valid pairs" in corpus.warnings[0] and len(corpus.train) == 20
+    files = {split: write(f"{split}.tsv", pairs) for split, pairs in paths.items()}
+    corpus = prepare(settings(**files), "en-tr")
+    assert corpus.removed["overlap"] == 2 and len(corpus.train) == 18
+    assert corpus.overlap == {"valid in train": 0, "test in train": 0, "test in valid": 1}
+    kept = prepare(settings(**files, clean={"overlap": False}), "en-tr")
+    assert kept.overlap == {"valid in train": 2, "test in train": 0, "test in valid": 1}
+    assert "2 of 3 valid pairs" in kept.warnings[0] and len(kept.train) == 20
+
+
+def test_the_corpus_knows_which_sentences_it_trains_on(settings, write, numbered):
+    corpus = prepare(settings(train=write("a.tsv", numbered(100)), max_train=30), "en-tr")
+    sources, references = zip(*numbered(100), strict=True)
+    trained = set(training_text(corpus))
+    expected = [pair in trained for pair in numbered(100)]
+    assert trained_on(corpus.trained_file, sources, [""] * 100).tolist() == expected
+    shouted = [text.upper() for text in references]
+    seen = trained_on(corpus.trained_file, ["New."] * 100, ["Yeni."] * 100, [[None] * 100, shouted])
+    assert seen.tolist() == expected
+
+
+def test_further_references_count_in_every_split(settings, write, numbered):
+    train = (
+        write("a.jsonl", '{"en": "Yes.", "tr": ["Evet.", "Olur."]}'),
+        write("b.tsv", numbered(3)),
+    )
+    rows = f"source\tref1\tref2\nOne.\tBir.\t{numbered(1)[0][1]}\nTwo.\t\tİki.\n"
+    corpus = prepare(settings(train=train, valid=write("v.tsv", rows)), "en-tr")
+    assert corpus.valid.references == ["Bir.", "İki."]
+    assert corpus.valid.more_references == [[numbered(1)[0][1], None]]
+    assert training_text(corpus) == [("Yes.", "Evet."), ("Yes.", "Olur."), *numbered(2, 1)]
 
 
 def test_the_cap_is_exact_and_leaves_the_evaluation_sets_alone(settings, write, numbered):

@@ -6,14 +6,16 @@ import zipfile
 import pytest
 
 from multirun_designs.errors import UserError
+from nmt_lab.data import inputs
 
 GOOD = "One.\tBir.\nTwo.\tİki.\n"
 ENTITIES = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(12))
 BOMB = f'<?xml version="1.0"?>\n<!DOCTYPE tmx [<!ENTITY e0 "ha">{ENTITIES}]><tmx>&e12;</tmx>'
 UNIT = '<tu><tuv xml:lang="en"><seg>{}</seg></tuv><tuv xml:lang="{}"><seg>Bir.</seg></tuv></tu>'
+CUE = "1\n00:00:0{},000 --> 00:00:0{},000\nOne.\n"
 CASES = {
     "unequal lines": ({"a.en": "1\n2\n3\n", "a.tr": "1\n2\n"}, "a.en has 3 lines.*has 2.*line 3"),
-    "stray blank": ({"a.en": "1\n\n2\n", "a.tr": "1\n2\n"}, "Line 2 of that file is blank"),
+    "stray blank": ({"a.en": "1\n\n2\n", "a.tr": "1\n2\n"}, "The blank line 2 of a.en"),
     "no partner": ({"a.en": "One.\n"}, "a.en is one side.* tr file"),
     "other language": ({"a.de": "Eins.\n", "a.tr": "Bir.\n"}, "a.de .*does not state en or tr"),
     "other pair's side": ({"a.en-fr.fr": "Un.\n", "a.tr": "Bir.\n"}, "a.en-fr.fr .*does not state"),
@@ -21,7 +23,6 @@ CASES = {
         {"a.tsv": ("One.\tBir.\n" * 3000 + GOOD).encode("cp1254")},
         "a.tsv, line 3002: not utf-8.*data.read.encoding=cp1254",
     ),
-    "utf-16": ({"a.tsv": GOOD.encode("utf-16")}, "a.tsv, line 1: .*utf-16"),
     "utf-16, no mark": ({"a.tsv": "a\tb\n".encode("utf-16-le")}, "a.tsv, line 1: .*utf-16"),
     "three texts": ({"a.tsv": "One.\tBir.\tEins.\n"}, "line 1: 3 of 3 columns.*data.read.columns"),
     "codes and one text": ({"a.tsv": "1\teng\tOne.\n2\ttur\tBir.\n"}, "column 2 holds language"),
@@ -60,11 +61,25 @@ CASES = {
     "cut json": ({"a.jsonl": '{"en": "a", "tr": "b"}\n{"en": '}, "a.jsonl, line 2: not a whole"),
     "deep json": ({"a.jsonl": "[" * 50_000}, "a.jsonl, line 1"),
     "other keys": ({"a.jsonl": '{"translation": {"en": "a", "ro": "b"}}'}, r"keys \(en, ro\)"),
-    "list for text": ({"a.jsonl": '{"en": "a", "tr": ["b", "c"]}'}, "line 1: a list"),
+    "list for text": ({"a.jsonl": '{"en": ["a", "b"], "tr": "c"}'}, "line 1: a list"),
     "surrogate": ({"a.jsonl": r'{"en": "a\ud83d", "tr": "b"}'}, "line 1: half of a"),
     "no parquet": ({"a.parquet": "<html>"}, "a.parquet cannot be read as Parquet"),
     "no zip": ({"a.zip": "<html>"}, "a.zip cannot be read"),
-    "spreadsheet": ({"a.xlsx": "PK"}, "Save the sheet as CSV"),
+    "no workbook": ({"a.xlsx": "PK"}, "a.xlsx cannot be read"),
+    "old spreadsheet": ({"a.xls": "x"}, "a.xls is a spreadsheet.*Save the sheet as .xlsx"),
+    "vague header": ({"a.tsv": "Translation\tText\n" + GOOD}, "line 1: .*a header or a pair"),
+    "numbered header": ({"a.tsv": "Column1\tColumn2\n" + GOOD}, "line 1: .*a header or a pair"),
+    "address and one text": ({"a.tsv": "https://a.org/1\tOne.\t0.9\n"}, "1 of 3 columns"),
+    "cut array": ({"a.json": '[\n{"en": "a", "tr": "b"},\n{"en": '}, "line 3: not valid JSON"),
+    "array of arrays": ({"a.json": '[["a", "b"]]'}, "line 1: not a record"),
+    "broken catalogue": ({"tr.po": 'msgid "a"\nmsgstr "b"\nc\n'}, r"tr.po .*line 3"),
+    "other catalogue": (
+        {"a.po": 'msgid ""\nmsgstr "Language: de\\n"\n\nmsgid "a"\nmsgstr "b"\n'},
+        "its rows are en-de",
+    ),
+    "one subtitle file": ({"a.srt": CUE.format(1, 2)}, "half of a subtitle"),
+    "other cuts": ({"a.en.srt": CUE.format(1, 2), "a.tr.srt": CUE.format(5, 6)}, "Only 0 of 1"),
+    "two formats": ({"a.en": "One.", "a.tr": '<seg id="1">Bir.</seg>'}, "make no file pair"),
     "entity bomb": ({"a.tmx": BOMB}, "a.tmx, line 2: declares XML entities"),
     "external entity": (
         {"a.tmx": '<!DOCTYPE tmx [<!ENTITY e SYSTEM "other.txt">]><tmx>&e;</tmx>'},
@@ -96,7 +111,12 @@ def test_message(case, write, read):
 
 @pytest.mark.parametrize(
     ("name", "start"),
-    [("a.tsv", GOOD), ("a.jsonl", '{"en": "'), ("a.tmx", "<tmx><tu><tuv><seg>")],
+    [
+        ("a.tsv", GOOD),
+        ("a.jsonl", '{"en": "'),
+        ("a.json", '[{"en": "'),
+        ("a.tmx", "<tmx><tu><tuv><seg>"),
+    ],
 )
 def test_an_endless_line_is_refused_before_the_rest_is_read(name, start, tmp_path, read):
     """The file is cut short after its first megabytes: reading on would be another error."""
@@ -130,12 +150,30 @@ def test_the_splits_of_an_archive_or_folder_are_not_joined(tmp_path, write, read
 
 
 @pytest.mark.parametrize(
-    ("name", "text"),
-    [("a.tsv", "Three.\tüç.\n"), ("a.tmx", f"<tmx>{UNIT.format('ç', 'tr')}</tmx>")],
+    ("suffix", "text", "kind"),
+    [
+        ("", "<!DOCTYPE html>\n<p>One.</p>\n", "HTML"),
+        ("", "<html>\n<body>One.</body></html>", "HTML"),
+        ("", '<?xml version="1.0"?>\n<TS>\n</TS>', "XML of an unknown kind"),
+        ("", '<resources>\n  <string name="a">One.</string>\n</resources>', "XML of an unknown"),
+        ("", "{\\rtf1 One.}", "a document"),
+        ("", "# sent_id = 1\n# text = One.\n", "CoNLL-U"),
+        (".yml", "a: One.\n", "YAML"),
+        (".properties", "a=One.\n", "a resource file"),
+        (".md", "# One\n", "Markdown"),
+    ],
 )
-def test_an_encoding_meant_for_another_file_garbles_nothing(name, text, write, read):
-    with pytest.raises(UserError, match=f"{name} is UTF-8, but data.read.encoding=cp1254"):
-        read(write(name, text), encoding="cp1254")
+def test_markup_is_never_read_as_lines(suffix, text, kind, write, read, tmp_path):
+    paths = [write(f"a.{language}{suffix}", text) for language in ("en", "tr")]
+    for typed in (paths, paths[:1], [tmp_path / "a"]):
+        with pytest.raises(UserError, match=f"is {kind}"):
+            read(*typed)
+
+
+def test_a_file_that_cannot_be_streamed_has_a_limit(write, read, monkeypatch):
+    monkeypatch.setattr(inputs, "WHOLE_CHARACTERS", 10)
+    with pytest.raises(UserError, match="more than 10 characters"):
+        read(write("tr.po", 'msgid "One."\nmsgstr "Bir."\n'))
 
 
 def test_a_missing_file_names_its_neighbour(write, read):

@@ -50,7 +50,7 @@ def test_training_is_deterministic_in_any_order():
 
 @pytest.mark.parametrize("remembered", [0, 10_000])
 def test_bulk_encoding_equals_plain_encoding(remembered, tokenizer, monkeypatch):
-    monkeypatch.setattr(encoding, "REMEMBERED_WORDS", remembered)
+    monkeypatch.setattr(encoding, "REMEMBERED_TOKENS", remembered)
     encode = encoding.BulkEncoder(tokenizer)
     for batch in (texts(2), texts(3), texts(2), [""]):
         ids, lengths = encode(pa.array(batch))

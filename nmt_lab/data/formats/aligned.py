@@ -1,113 +1,151 @@
-"""Two files of one language each: aligned by line, or by document and segment in WMT's SGML."""
+"""Files of one language each, in which line n translates line n."""
 
 import re
+from collections.abc import Iterator
 from itertools import zip_longest
-from xml.sax.saxutils import unescape
 
 from multirun_designs.errors import UserError
-from nmt_lab.data.config import ReadConfig
-from nmt_lab.data.inputs import Input, Notes, Pairs
+from nmt_lab.data.formats.shifts import Profile, Shift, find_shift, is_surely_aligned
+from nmt_lab.data.inputs import Input, Pairs, Reading
 
-TAG = re.compile(r"<(doc|seg)\b([^>]*)>|</seg\s*>", re.IGNORECASE)
-IDENTIFIER = re.compile(r"""\b(?:doc)?id\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""", re.IGNORECASE)
+Lines = Iterator[tuple[int, str]]
+
+BLOCK = 100_000  # pairs that are checked for a shift at a time
+SLIP = 0.01  # of a block. Automatic alignment slips for a shorter while in most large corpora.
+LAST_LINES = 30
+TALK_METADATA = re.compile(
+    r"\s*</?(doc|url|keywords|speaker|talkid|title|description|reviewer|translator|transcript)\b"
+)
+OVERRIDE = "If the files are right as they are, set data.read.check_alignment=false."
 
 
-def read_aligned(source: Input, target: Input, options: ReadConfig, notes: Notes) -> Pairs:
-    notes.layout = "line-aligned file pair"
-    rows = zip_longest(source.lines(options), target.lines(options))
-    lone_blanks: tuple[list[int], list[int]] = ([], [])
-    last_whole = 0
-    for number, (left, right) in enumerate(rows, 1):
-        has_left, has_right = bool(left and left.strip()), bool(right and right.strip())
-        if has_left and has_right:
-            last_whole = number
-            yield left, right
-        elif has_left or has_right:
-            if left is None or right is None:
-                raise _unequal(source, target, number, lone_blanks, options)
-            lone_blanks[has_left].append(number)
-            yield left, right
-    if len(lone_blanks[0]) == len(lone_blanks[1]) > 0:
-        notes.warnings.append(
-            f"{source.name} and {target.name} have equally many blank lines, but in different "
-            f"places (first at lines {lone_blanks[0][0]} and {lone_blanks[1][0]}). Line n was "
-            "paired with line n. If the blank lines are strays, the pairs between them are shifted."
-        )
-        return
-    for item, other, blanks in zip((source, target), (target, source), lone_blanks, strict=True):
-        if blanks and blanks[-1] > last_whole:
-            notes.warnings.append(
-                f"{item.name} is blank at its end, line {blanks[-1]}, where {other.name} has "
-                "text. Line n was paired with line n. If it lacks a line further up, the pairs "
-                "from there on are shifted."
+def read_lines(reading: Reading) -> Pairs:
+    return _aligned(reading, [enumerate(item.lines(reading.options), 1) for item in reading.inputs])
+
+
+def read_talks(reading: Reading) -> Pairs:
+    """IWSLT's train.tags files, in which lines of metadata stand around each talk."""
+    return _aligned(reading, [_spoken(item.lines(reading.options)) for item in reading.inputs])
+
+
+def _spoken(lines: Iterator[str]) -> Lines:
+    speaking = False
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            speaking = not TALK_METADATA.match(line)
+        if speaking:
+            yield number, line
+
+
+def _aligned(reading: Reading, files: list[Lines]) -> Pairs:
+    checks = [_Check(reading, target) for target in reading.inputs[1:]]
+    for row in zip_longest(*files, fillvalue=(0, "")):
+        texts = tuple([line.strip() for _, line in row])
+        if any(texts):
+            for index, check in enumerate(checks, 1):
+                check.add((row[0][0], row[index][0]), texts[0], texts[index])
+            yield texts
+    for check in checks:
+        check.finish()
+
+
+class _Check:
+    """Watches the source and one reference file, and stops the reading where they part."""
+
+    def __init__(self, reading: Reading, target: Input) -> None:
+        self.reading, self.files = reading, (reading.item, target)
+        self.checked = 0
+        self._start_block()
+
+    def _start_block(self) -> None:
+        self.profiles = Profile(), Profile()
+        self.numbers: list[tuple[int, int]] = []  # of the lines; 0 is past a file's end
+        self.blanks: tuple[list[int], list[int]] = ([], [])  # where only that side is blank
+
+    def add(self, numbers: tuple[int, int], left: str, right: str) -> None:
+        if not (left and right):
+            if not (left or right):
+                return
+            if 0 in numbers:
+                raise self._unequal(numbers)
+            self.blanks[bool(left)].append(len(self.numbers))
+        self.numbers.append(numbers)
+        self.profiles[0].add(left)
+        self.profiles[1].add(right)
+        if len(self.numbers) == BLOCK:
+            self._refuse(self._shift())
+            self.checked = BLOCK
+            self._start_block()
+
+    def finish(self) -> None:
+        if self.numbers:
+            self._refuse(self._stray_blank() or self._shift() or self._blank_end())
+
+    def _refuse(self, suspicion: str | None) -> None:
+        if suspicion and self.reading.options.check_alignment:
+            raise UserError(
+                f"{self.files[0]} and {self.files[1]} seem shifted against each other. {suspicion} "
+                f"Add or remove the line where they part. {OVERRIDE}"
             )
+        if suspicion:
+            self.reading.warn(f"it seems shifted against {self.files[1].name}. {suspicion}")
 
+    def _line(self, index: int, side: int) -> str:
+        number = self.numbers[min(max(index, 0), len(self.numbers) - 1)][side]
+        return f"line {number} of {self.files[side].name}"
 
-def _unequal(
-    source: Input,
-    target: Input,
-    number: int,
-    lone_blanks: tuple[list[int], list[int]],
-    options: ReadConfig,
-) -> UserError:
-    counts = [sum(1 for _ in side.lines(options)) for side in (source, target)]
-    longer = int(counts[1] > counts[0])
-    blanks = lone_blanks[longer]
-    suspect = f" Line {blanks[0]} of that file is blank while its partner is not." if blanks else ""
-    return UserError(
-        f"{source} has {counts[0]} lines and {target} has {counts[1]}, so line {number} of "
-        f"{(source, target)[longer].name} has no partner.{suspect} Line n of one file must "
-        "translate line n of the other: find where they part, and add or remove the line there."
-    )
+    def _shift(self) -> str | None:
+        shift = find_shift(*self.profiles)
+        if shift is None:
+            return None
+        where = "below" if shift.offset > 0 else "above"
+        said = (
+            f"From about {self._line(shift.start, 0)}, {shift.size:,} lines fit the line "
+            f"{abs(shift.offset)} {where} their partner better than the partner."
+        )
+        side = int(shift.offset > 0)
+        if near := [at for at in self.blanks[side] if abs(at - shift.start) < LAST_LINES]:
+            said += f" The blank {self._line(near[0], side)} may be the cause."
+        if shift.size >= SLIP * (self.checked or len(self.numbers)):
+            return said
+        self.reading.warn(f"a few lines are shifted against {self.files[1].name}. {said}")
+        return None
 
+    def _stray_blank(self) -> str | None:
+        """Each file has as many blank lines, as if they stood between sentences, not for one."""
+        if not len(self.blanks[0]) == len(self.blanks[1]) > 0:
+            return None
+        first, second = self.blanks[0][0], self.blanks[1][0]
+        between = Shift(
+            min(first, second) + 1, abs(first - second) - 1, -1 if first < second else 1
+        )
+        if is_surely_aligned(*self.profiles, between):
+            return None
+        return (
+            f"They have equally many blank lines, but in different places: {self._line(first, 0)} "
+            f"and {self._line(second, 1)}."
+        )
 
-def read_sgml(source: Input, target: Input, options: ReadConfig, notes: Notes) -> Pairs:
-    notes.layout = "WMT SGML pair"
-    left, right = _segments(source, options), _segments(target, options)
-    for item, segments, other, others in (
-        (source, left, target, right),
-        (target, right, source, left),
-    ):
-        for (document, segment), (line, _) in segments.items():
-            if (document, segment) not in others:
-                raise item.error(
-                    line,
-                    f"segment {segment} of document {document} is not in {other}. "
-                    "Give the source and the reference file of the same test set.",
-                )
-    for key, (_, text) in left.items():
-        yield text, right[key][1]
+    def _blank_end(self) -> str | None:
+        """A blank last line may hide that one was lost further up."""
+        last = len(self.numbers) - 1
+        for side, blanks in enumerate(self.blanks):
+            start = max(0, last - LAST_LINES)
+            end = Shift(start, last - start, -1 if side else 1)
+            if blanks[-1:] == [last] and not is_surely_aligned(*self.profiles, end):
+                return f"The last line, {self._line(last, side)}, is blank, and its partner is not."
+        return None
 
-
-def _segments(item: Input, options: ReadConfig) -> dict[tuple[str, str], tuple[int, str]]:
-    """(document, segment) -> (line, text). No XML parser: these files hold bare & and <."""
-    segments: dict[tuple[str, str], tuple[int, str]] = {}
-    document, segment, opened, text = "", "", 0, ""
-    for number, line in enumerate(item.lines(options), 1):
-        start = 0
-        for tag in TAG.finditer(line):
-            if tag[1] and opened:
-                raise item.error(opened, "this <seg> is never closed. Add its </seg>.")
-            if tag[1]:
-                found = IDENTIFIER.search(tag[2])
-                identifier = "".join(found.groups("")) if found else str(len(segments) + 1)
-                if tag[1].lower() == "doc":
-                    document = identifier
-                else:
-                    segment, opened, text, start = identifier, number, "", tag.end()
-            elif opened:
-                if (document, segment) in segments:
-                    raise item.error(
-                        opened,
-                        f"segment {segment} of document {document} stands twice. "
-                        "Give a file with one reference.",
-                    )
-                text = unescape(text + line[start : tag.start()], {"&quot;": '"', "&apos;": "'"})
-                segments[document, segment], opened = (opened, text), 0
-        if opened:
-            text += line[start:] + " "
-            if len(text) > options.max_line:
-                raise item.too_long(opened, options)
-    if opened:
-        raise item.error(opened, "this <seg> is never closed. Add its </seg>.")
-    return segments
+    def _unequal(self, numbers: tuple[int, int]) -> UserError:
+        counts = [sum(1 for _ in file.lines(self.reading.options)) for file in self.files]
+        longer = int(numbers[0] == 0)
+        hint = self._shift() if self.numbers else None
+        if not hint and self.blanks[longer]:
+            hint = f"The blank {self._line(self.blanks[longer][0], longer)} may be the cause."
+        return UserError(
+            f"{self.files[0]} has {counts[0]} lines and {self.files[1]} has {counts[1]}, so line "
+            f"{numbers[longer]} of {self.files[longer].name} has no partner. "
+            + (f"{hint} " if hint else "")
+            + "Line n of one file must translate line n of the other: add or remove the line "
+            "where they part."
+        )

@@ -10,8 +10,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from nmt_lab.data.config import ReadConfig
-from nmt_lab.data.inputs import Input, Notes
+from nmt_lab.data.inputs import Reading
 
 Row = tuple[int, list[str]]  # the line's number and its cells
 
@@ -21,21 +20,25 @@ WRAPPED = re.compile(r'"(?:[^"]|"")*+"')
 EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
 
 
-def rows(item: Input, options: ReadConfig, notes: Notes) -> tuple[str, Iterator[Row]]:
+def rows(reading: Reading) -> tuple[str, Iterator[Row]]:
     """The name of the separator, and the rows that are not blank."""
-    lines = enumerate(item.lines(options), 1)
+    lines = enumerate(reading.lines(), 1)
     start = list(islice(((n, line) for n, line in lines if line.strip()), 1))
     start += islice(lines, SAMPLE)
     if start and (hint := EXCEL_HINT.fullmatch(start[0][1].strip())) and hint[1] in SEPARATORS:
         del start[0]
     sample = [line for _, line in start if line.strip()]
-    separator, width = _separator(sample, prefer_tabs=item.suffix != ".csv")
+    separator, width = _separator(sample, prefer_tabs=reading.item.suffix != ".csv")
     numbered = chain(start, lines)
     if separator == "\t":
         found = _tab_rows(numbered, sample)
     else:
-        found = _quoted_rows(numbered, separator, width, item, options, notes)
+        found = _quoted_rows(numbered, separator, width, reading)
     return SEPARATORS[separator], (row for row in found if any(map(str.strip, row[1])))
+
+
+def filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def extent(cells: list[str]) -> int:
@@ -96,21 +99,17 @@ def _tab_rows(lines: Iterator[tuple[int, str]], sample: list[str]) -> Iterator[R
 
 
 def _quoted_rows(
-    lines: Iterator[tuple[int, str]],
-    separator: str,
-    width: int,
-    item: Input,
-    options: ReadConfig,
-    notes: Notes,
+    lines: Iterator[tuple[int, str]], separator: str, width: int, reading: Reading
 ) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), min(2 * options.max_line, 2**31 - 1)))
+    limit = reading.options.max_line
+    csv.field_size_limit(max(csv.field_size_limit(), min(2 * limit, 2**31 - 1)))
     ahead: deque[tuple[int, str]] = deque()
     doubtful: list[int] = []
     while current := (ahead.popleft() if ahead else next(lines, None)):
         number, line = current
         cells = _parse(line, separator)
         if cells is None:
-            record, used = _continued(line, ahead, lines, options.max_line)
+            record, used = _continued(line, ahead, lines, limit)
             cells = _parse(record, separator)
             if cells and len(cells) == width:
                 parts = [line, *(ahead.popleft()[1] for _ in range(used))]
@@ -120,8 +119,8 @@ def _quoted_rows(
                 cells = _literal(line, separator)
         yield number, cells
     if doubtful:
-        notes.warnings.append(
-            f"{item.name}: {len(doubtful):,} quoted cells, the first at line {doubtful[0]}, "
+        reading.warn(
+            f"{len(doubtful):,} quoted cells, the first at line {doubtful[0]}, "
             "run over lines that could each be a row. They were joined, as CSV's rules say. "
             "If those quotes are strays, remove them."
         )

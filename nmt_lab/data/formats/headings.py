@@ -4,16 +4,24 @@ import re
 from collections.abc import Sequence
 
 from multirun_designs.errors import UserError
-from nmt_lab.data.config import ReadConfig
-from nmt_lab.data.inputs import Input, Notes
+from nmt_lab.data.inputs import Reading
 from nmt_lab.data.languages import Language, Pair, words
 
-ROLES = (
+# For the source and the target: the usual headings, and those that count in their absence.
+USUAL = (
     {"src", "source", "input", "kaynak"},
     {"tgt", "trg", "target", "translation", "output", "reference", "hedef"},
 )
+ROLES = (
+    USUAL[0] | {"sources", "inputs", "original", "orig", "orijinal", "ausgangstext", "原文"},
+    USUAL[1]
+    | {"targets", "translations", "translated", "outputs", "ref", "references", "çeviri"}
+    | {"übersetzung", "zieltext", "traduction", "译文"},
+)
 FILLERS = {"text", "texts", "sentence", "sentences", "word", "words", "phrase", "phrases", "column"}
+VAGUE = {"col", "segment", "line", "lang", "language", "left", "right", "from", "to", "mt", "metin"}
 NOT_TEXT = {"id", "ids", "len", "length", "count", "score", "lang", "language", "author", "url"}
+NUMBERED_REFERENCE = re.compile(r"ref(?:erence)?[ _.-]?(?:\d\d?|[a-d])", re.IGNORECASE)
 LANGUAGE = {"lang", "language"}
 REGION = re.compile(r"(?<=^[a-z]{2})[_-][A-Z]{2}$|(?<=^[a-z]{3})_[A-Z][a-z]{3}$")  # fr-FR, fra_Latn
 COLUMNS_REMEDY = (
@@ -21,7 +29,7 @@ COLUMNS_REMEDY = (
     "data.read.columns=[1,2]."
 )
 
-Columns = tuple[int, int]  # the source's and the target's
+Columns = tuple[int, ...]  # the source's, and that of each reference
 
 
 def is_heading(cell: str) -> bool:
@@ -33,6 +41,13 @@ def heading_language(cell: str, pair: Pair) -> str | None:
     ignored = FILLERS | ROLES[0] | ROLES[1]
     label = [word for word in words(REGION.sub("", cell.strip())) if word not in ignored]
     return pair.code_of(label[0]) if len(label) == 1 and is_heading(cell) else None
+
+
+def has_heading_words(cells: Sequence[str]) -> bool:
+    """Whether a cell is nothing but the words of headings: Translation, text_a, Column 1."""
+    known = FILLERS | VAGUE | ROLES[0] | ROLES[1]
+    labels = [set(re.findall(r"[^\W\d_]{2,}", " ".join(words(cell)))) for cell in cells]
+    return all(map(is_heading, cells)) and any(label and label <= known for label in labels)
 
 
 def hint_at_languages(cells: Sequence[str], pair: Pair) -> bool:
@@ -53,6 +68,7 @@ def _named(headings: Sequence[str], language: Language) -> list[int]:
         for index, label in labels.items()
         if language.named_in(label) and (NOT_TEXT - language.spellings).isdisjoint(label)
     ]
+    found = [index for index in found if not language.is_borrowed(headings[index])] or found
     plain = [index for index in found if set(labels[index]) <= language.spellings | FILLERS]
     return plain or found
 
@@ -65,65 +81,84 @@ def _in_role(headings: Sequence[str], role: set[str]) -> list[int]:
     ]
 
 
-def by_language(headings: Sequence[str], pair: Pair, item: Input, line: int) -> Columns | None:
-    sides = _named(headings, pair.source), _named(headings, pair.target)
+def choose(headings: Sequence[str], line: int, reading: Reading) -> tuple[Columns, Columns]:
+    """The columns of the text, and those that give each row's languages. Either may be empty."""
+    if reading.options.columns:
+        chosen = by_option(headings, reading)
+        _note_contradiction(headings, chosen, reading)
+        return chosen, ()
+    if chosen := _by_language(headings, line, reading):
+        return chosen, ()
+    roles = by_role(headings)
+    return _settle_roles(headings, roles, line, reading) if roles else ((), ())
+
+
+def _by_language(headings: Sequence[str], line: int, reading: Reading) -> Columns:
+    languages = reading.pair.source, reading.pair.target
+    sides = [_named(headings, language) for language in languages]
     if not all(sides) or sides[0] == sides[1]:
-        return None
-    for found, language in zip(sides, (pair.source, pair.target), strict=True):
+        return ()
+    for found, language in zip(sides, languages, strict=True):
         if len(found) > 1:
             names = " and ".join(repr(headings[index]) for index in found)
-            raise item.error(line, f"{names} could each be the {language} text. {COLUMNS_REMEDY}")
+            problem = f"{names} could each be the {language} text. {COLUMNS_REMEDY}"
+            raise reading.item.error(line, problem)
     return sides[0][0], sides[1][0]
 
 
-def by_role(headings: Sequence[str]) -> Columns | None:
-    source, target = (_in_role(headings, role) for role in ROLES)
-    return (source[0], target[0]) if len(source) == len(target) == 1 else None
+def by_role(headings: Sequence[str]) -> Columns:
+    source, target = (
+        _in_role(headings, usual) or _in_role(headings, role)
+        for usual, role in zip(USUAL, ROLES, strict=True)
+    )
+    further = [i for i, cell in enumerate(headings) if NUMBERED_REFERENCE.fullmatch(cell.strip())]
+    is_clear = len(source) == 1 and len(target) <= 1 and bool(target or further)
+    return (*source, *target, *further) if is_clear else ()
 
 
-def settle_roles(
-    headings: Sequence[str], roles: Columns, pair: Pair, item: Input, line: int, notes: Notes
-) -> tuple[Columns, Columns | None]:
+def _settle_roles(
+    headings: Sequence[str], roles: Columns, line: int, reading: Reading
+) -> tuple[Columns, Columns]:
     """The text columns, and `src_lang` and `tgt_lang` if there are such.
 
     Beside `text` or `english`, a `source` column may only say where the sentence was found.
     """
-    labels = [set(words(cell)) for cell in headings]
+    pair, labels = reading.pair, [set(words(cell)) for cell in headings]
     for index, (cell, label) in enumerate(zip(headings, labels, strict=True)):
         is_text = (label and label <= FILLERS) or heading_language(cell, pair) in pair.codes
         if is_text and index not in roles:
-            first, second = (headings[role] for role in roles)
-            raise item.error(
+            first, second = (headings[role] for role in roles[:2])
+            raise reading.item.error(
                 line, f"{cell!r}, {first!r} and {second!r} could each be text. {COLUMNS_REMEDY}"
             )
     tags = by_role([" ".join(label - LANGUAGE) if label & LANGUAGE else "" for label in labels])
-    return (roles, tags) if tags else (directed(roles, item, pair, notes), None)
+    return (roles, tags) if tags else (directed(roles, reading), ())
 
 
-def note_contradiction(
-    headings: Sequence[str], chosen: Columns, pair: Pair, item: Input, notes: Notes
-) -> None:
+def _note_contradiction(headings: Sequence[str], chosen: Columns, reading: Reading) -> None:
     """`data.read.columns` applies to all files, and may have been meant for another."""
+    pair = reading.pair
     if [_named(headings, side) for side in (pair.target, pair.source)] == [[c] for c in chosen]:
-        notes.warnings.append(
-            f"{item.name}: data.read.columns reads {headings[chosen[0]]!r} as {pair.source} and "
+        reading.warn(
+            f"data.read.columns reads {headings[chosen[0]]!r} as {pair.source} and "
             f"{headings[chosen[1]]!r} as {pair.target}. The setting applies to all your files."
         )
 
 
-def by_option(headings: Sequence[str], options: ReadConfig) -> Columns | None:
+def by_option(headings: Sequence[str], reading: Reading) -> Columns:
     names = [cell.strip().casefold() for cell in headings]
     found = []
-    for column in options.columns or ():
+    for column in reading.options.columns or ():
         if isinstance(column, int) and column <= len(names):
             found.append(column - 1)
         elif isinstance(column, str) and names.count(column.strip().casefold()) == 1:
             found.append(names.index(column.strip().casefold()))
-    return (found[0], found[1]) if len(set(found)) == 2 else None
+    return tuple(found) if len(set(found)) == 2 else ()
 
 
-def reversed_by_name(item: Input, pair: Pair, notes: Notes) -> bool:
+def reversed_by_name(reading: Reading) -> bool:
     """Whether the file's name, or else its folder's, puts the target first."""
+    item, pair = reading.item, reading.pair
     for label in item.labels:
         stated = pair.stated_in(label)
         if stated and set(stated) == set(pair.codes):
@@ -135,19 +170,20 @@ def reversed_by_name(item: Input, pair: Pair, notes: Notes) -> bool:
                 "If the name misleads, data.read.columns=[1,2] reads the file as it stands."
             )
         if stated:
-            notes.warnings.append(
-                f"{item.name} is read as {pair}, though it lies in {label}, which suggests "
+            reading.warn(
+                f"it is read as {pair}, though it lies in {label}, which suggests "
                 f"{'-'.join(stated)}. Check the pair."
             )
     return False
 
 
-def directed(columns: Columns, item: Input, pair: Pair, notes: Notes) -> Columns:
+def directed(columns: Columns, reading: Reading) -> Columns:
     """Columns that state no language are in the order of the file's name, or else of the pair."""
-    if not reversed_by_name(item, pair, notes):
+    if not reversed_by_name(reading):
         return columns
-    notes.warnings.append(
-        f"{item.name} is read backwards for {pair}, as its name or folder puts {pair.target} "
-        "first. If that misleads, rename it, or set data.read.columns for a table."
+    reading.warn(
+        f"it is read backwards for {reading.pair}, as its name or folder puts "
+        f"{reading.pair.target} first. If that misleads, rename it, or set data.read.columns for "
+        "a table."
     )
     return columns[1], columns[0]

@@ -9,40 +9,35 @@ from collections import Counter
 from dataclasses import dataclass
 
 from multirun_designs.errors import UserError
-from nmt_lab.data.config import ReadConfig
 from nmt_lab.data.formats import headings
-from nmt_lab.data.formats.cells import Row, extent
-from nmt_lab.data.inputs import Input, Notes
-from nmt_lab.data.languages import Pair, words
+from nmt_lab.data.formats.cells import Row, extent, filled
+from nmt_lab.data.inputs import Reading
+from nmt_lab.data.languages import words
 
 TITLE_ROWS = 10
 NUMBER = re.compile(r"[-+]?\d[\d.,\s]*(?:[eE][-+]?\d+)?")
 CREDIT = re.compile(r"CC[- ]?(BY|0)\b.*", re.IGNORECASE)
+# What a crawl keeps beside the text: an address, a domain, or a hash or other identifier.
+ADDRESS = re.compile(r"https?://\S+|[\w.-]+\.[a-z]{2,}(?:/\S*)?|(?=\S*\d)[\w.:+/#=-]{8,}", re.ASCII)
 LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:[_-]\w{2,4})*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Layout:
     name: str
-    columns: tuple[int, int]
+    columns: headings.Columns
     width: int
     start: int  # the first row of pairs
     header: list[str] | None = None
-    tags: tuple[int, int] | None = None  # the columns that give the languages of each row
+    tags: headings.Columns = ()  # the columns that give the languages of each row
     optional_tail: bool = False  # the attribution may be missing
 
 
-@dataclass
 class LayoutFinder:
-    sample: list[Row]
-    separator: str
-    item: Input
-    pair: Pair
-    options: ReadConfig
-    notes: Notes
-
-    def __post_init__(self) -> None:
-        extents = Counter(extent(cells) for _, cells in self.sample if _filled(cells) > 1)
+    def __init__(self, sample: list[Row], separator: str | None, reading: Reading) -> None:
+        self.sample, self.separator, self.reading = sample, separator, reading
+        self.item, self.pair, self.options = reading.item, reading.pair, reading.options
+        extents = Counter(extent(cells) for _, cells in self.sample if filled(cells) > 1)
         self.width = extents.most_common(1)[0][0] if extents else 2
         top = [cells for _, cells in self.sample[: TITLE_ROWS + 1]]
         self.start = next((i for i, cells in enumerate(top) if not self._is_title(cells)), 0)
@@ -55,14 +50,12 @@ class LayoutFinder:
         if layout := self._with_header():
             return layout
         if self.start:
-            self.notes.warnings.append(
-                f"{self.item.name}: skipped what stands above line {self.sample[self.start][0]} "
-                "as a title."
-            )
+            line = self.sample[self.start][0]
+            self.reading.warn(f"skipped what stands above line {line} as a title.")
         return self._by_number() if self.options.columns else self._by_content()
 
     def _is_title(self, cells: list[str]) -> bool:
-        return _filled(cells) < 2 and (len(cells) < 2 or bool(cells[0].strip()))
+        return filled(cells) < 2 and (len(cells) < 2 or bool(cells[0].strip()))
 
     def _error(self, problem: str, index: int | None = None) -> UserError:
         line, cells = self.sample[self.start if index is None else index]
@@ -91,20 +84,13 @@ class LayoutFinder:
         by_name = any(isinstance(column, str) for column in columns or ())
         for index, (line, cells) in enumerate(self.sample[: TITLE_ROWS + 1]):
             languages = {headings.heading_language(cell, pair) for cell in cells} - {None}
-            roles = headings.by_role(cells)
             # Below the first row, "en" and "it" in a sentence must not make a header.
-            certain = len(languages) > 1 or roles is not None
+            certain = len(languages) > 1 or bool(headings.by_role(cells))
             if not (index <= self.start or certain or by_name):
                 continue
-            tags = None
-            if columns:
-                chosen = headings.by_option(cells, self.options) if certain or by_name else None
-                if chosen:
-                    headings.note_contradiction(cells, chosen, pair, self.item, self.notes)
-            elif not (chosen := headings.by_language(cells, pair, self.item, line)) and roles:
-                chosen, tags = headings.settle_roles(
-                    cells, roles, pair, self.item, line, self.notes
-                )
+            if columns and not (certain or by_name):
+                continue
+            chosen, tags = headings.choose(cells, line, self.reading)
             below = self.sample[index + 1 :]
             if certain and below and cells[:2] == below[0][1][:2] and self._holds_languages(0):
                 return None  # every row starts with its languages, so this is no header
@@ -117,7 +103,7 @@ class LayoutFinder:
         return None
 
     def _by_number(self) -> Layout:
-        chosen = headings.by_option([""] * self.width, self.options)
+        chosen = headings.by_option([""] * self.width, self.reading)
         if not chosen:
             wanted = list(self.options.columns or ())
             raise self._error(f"data.read.columns={wanted} names no two of these columns")
@@ -133,13 +119,19 @@ class LayoutFinder:
             raise self._error(f"column {tags[0]} holds language codes, and {unnamed}")
         if self.width > 2:
             texts = [index for index in texts if not self._holds_labels(index)]
+            if len(texts) > 2 or any("://" in self._column(index)[-1] for index in texts):
+                texts = [index for index in texts if not self._mostly(ADDRESS, index)]
         elif not numbers:
             texts = [0, 1]
         if len(texts) != 2:
             raise self._error(f"{len(texts)} of {self.width} columns hold text, and {unnamed}")
         words_over_numbers = any(not NUMBER.fullmatch(c.strip()) for c in _at(first, numbers))
-        header_is_likely = words_over_numbers or self.separator != "tab"
-        top = _at(first, texts)
+        top, *below = (_at(cells, texts) for _, cells in self.sample[self.start :][:2])
+        header_is_likely = (
+            words_over_numbers
+            or self.separator != "tab"
+            or (headings.has_heading_words(top) and not any(map(headings.has_heading_words, below)))
+        )
         if headings.hint_at_languages(top, self.pair) or (
             header_is_likely and all(map(headings.is_heading, top))
         ):
@@ -154,7 +146,7 @@ class LayoutFinder:
             chosen = self._english_first(columns)
             return Layout("manythings.org list", chosen, self.width, self.start, optional_tail=True)
         name = "Tatoeba export" if (texts, numbers) == ([1, 3], [0, 2]) else "no header"
-        chosen = headings.directed(columns, self.item, self.pair, self.notes)
+        chosen = headings.directed(columns, self.reading)
         return Layout(name, chosen, self.width, self.start)
 
     def _list_language(self) -> str | None:
@@ -163,7 +155,7 @@ class LayoutFinder:
         code = self.pair.code_of(name[0]) if name[1:] == ["txt"] and len(name[0]) == 3 else None
         return None if code == "en" else code
 
-    def _english_first(self, columns: tuple[int, int]) -> tuple[int, int]:
+    def _english_first(self, columns: headings.Columns) -> headings.Columns:
         if "en" not in self.pair.codes or self._list_language() not in (None, *self.pair.codes):
             other = self._list_language() or "another language"
             raise self.item.error(
@@ -172,12 +164,8 @@ class LayoutFinder:
                 "right pair; if it is no such list, data.read.columns=[1,2] reads it as it stands.",
             )
         if not self._list_language():
-            headings.reversed_by_name(self.item, self.pair, self.notes)  # for other languages
+            headings.reversed_by_name(self.reading)  # for other languages
         return columns if self.pair.source.code == "en" else (columns[1], columns[0])
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _at(cells: list[str], columns: list[int]) -> list[str]:

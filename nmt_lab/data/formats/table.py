@@ -2,39 +2,51 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
+from operator import itemgetter
 
-from nmt_lab.data.config import ReadConfig
 from nmt_lab.data.formats.cells import SAMPLE, Row, extent, rows
 from nmt_lab.data.formats.layout import Layout, LayoutFinder
 from nmt_lab.data.formats.tagged import by_tags
-from nmt_lab.data.inputs import Input, Notes, Pairs
-from nmt_lab.data.languages import Pair
+from nmt_lab.data.inputs import Input, Pairs, Reading
 
 
-def read_table(item: Input, pair: Pair, options: ReadConfig, notes: Notes) -> Pairs:
-    separator, found = rows(item, options, notes)
+def read_text(reading: Reading) -> Pairs:
+    separator, found = rows(reading)
+    reading.notes.layout = f"{separator}-separated"
+    return read_rows(found, separator, reading)
+
+
+def read_rows(found: Iterator[Row], separator: str | None, reading: Reading) -> Pairs:
+    """`separator` is None for the rows of a sheet."""
     sample = list(islice(found, SAMPLE))
     if not sample:
         return
-    layout = LayoutFinder(sample, separator, item, pair, options, notes).find()
-    source, target = layout.columns
-    notes.layout = f"{separator}-separated, {layout.name}"
-    body = _checked(chain(sample[layout.start :], found), layout, separator, item)
+    layout = LayoutFinder(sample, separator, reading).find()
+    reading.notes.layout += f", {layout.name}"
+    body = _checked(chain(sample[layout.start :], found), layout, separator, reading.item)
+    texts = itemgetter(*layout.columns)
     if layout.tags:
-        first, second = layout.tags
-        tagged = ((n, (row[first], row[second]), row[source], row[target]) for n, row in body)
-        yield from by_tags(tagged, item, pair, notes)
+        tags = itemgetter(*layout.tags)
+        yield from by_tags(((number, tags(row), texts(row)) for number, row in body), reading)
     else:
-        notes.layout += f"; {pair.source} in column {source + 1}, {pair.target} in {target + 1}"
-        yield from ((cells[source], cells[target]) for _, cells in body)
+        source, *targets = (str(column + 1) for column in layout.columns)
+        reading.notes.layout += (
+            f"; {reading.pair.source} in column {source}, "
+            f"{reading.pair.target} in {' and '.join(targets)}"
+        )
+        yield from (texts(cells) for _, cells in body)
 
 
-def _checked(body: Iterator[Row], layout: Layout, separator: str, item: Input) -> Iterator[Row]:
-    """A row of another width may have its cells in the wrong columns, so it stops the reading."""
+def _checked(
+    body: Iterator[Row], layout: Layout, separator: str | None, item: Input
+) -> Iterator[Row]:
+    """A line of another width may have its cells in the wrong columns, so it stops the reading."""
     width = layout.width
     needed = max(layout.columns) + 1 if layout.optional_tail else width
     for number, cells in body:
-        if len(cells) != width and (len(cells) < needed or extent(cells) > width):
+        if separator is None:
+            cells = cells + [""] * (width - len(cells))
+        elif len(cells) != width and (len(cells) < needed or extent(cells) > width):
             remedy = (
                 "Give each pair one line, with a tab between the sentences and none inside them."
                 if separator == "tab"
