@@ -5,6 +5,9 @@ the commands that they print.
 """
 
 CHANGED_DEFAULTS = (
+    "data.clean.overlap",
+    "data.clean.any_script",
+    "data.read.check_alignment",
     "train.epochs_of",
     "train.seeding",
 )
