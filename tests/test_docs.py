@@ -66,3 +66,10 @@ def test_every_choice_of_a_group_is_listed():
         row = next(row for row in rows if row.startswith(f"| `{group}` |"))
         choices = {path.stem for path in (CONF / group).glob("*.yaml")}
         assert quoted_words(row) - {group} == choices - ({"base"} if group == "data" else set())
+
+
+def test_the_architecture_names_files_that_exist():
+    paths = re.findall(
+        r"`((?:conf|nmt_lab|multirun_designs)/[\w/.]+)`", prose(ROOT / "docs" / "architecture.md")
+    )
+    assert len(paths) > 12 and [path for path in paths if not (ROOT / path).exists()] == []
