@@ -11,12 +11,13 @@ COMMANDS = {
     "check": ("[KEY=VALUE ...]", "try this node, and project a study's cost"),
     "status": ("STUDY", "what is done, running, failed and left"),
     "report": ("STUDY|TABLE...", "write the report again, or join saved tables"),
-    "sync": ("STUDY", "upload its offline W&B runs"),
+    "sync": ("STUDY", "send W&B the runs that it lacks"),
     "translate": ("RUN [FILE]", "standard input or a file, line for line"),
     "score": ("RUN|STUDY [FILE...]", "BLEU and chrF on any parallel text"),
     "compare": ("RUN RUN [FILE...]", "a paired significance test"),
     "heads": ("RUN|STUDY", "a page on what its attention heads do"),
     "prune": ("RUN", "a smaller run, without the heads it can spare"),
+    "check-attention": ("CLASS", "test an attention of your own"),
     "corpus": ("FILE... --pair en-tr", "what is read from your files"),
 }
 
@@ -33,6 +34,7 @@ Commands:
 
 Settings:
   design=frac16|half32|full64     16, 32 or 64 runs of the six factors
+  design=modern16                 six choices of today's Transformers in 16 runs
   scale=smoke|laptop|paper        the factors' levels and the training budget
   experiment=turkish|multi30k|wmt14_base|wmt14_big|table3|kv_budget
   model=base|big|mini             the original Transformer, and a small copy of it
@@ -63,7 +65,7 @@ def main(argv: list[str] | None = None) -> int:
 def _dispatch(argv: list[str]) -> int:
     first = argv[0] if argv else "-"
     if first in COMMANDS:
-        return int(import_module(f"nmt_lab.cli.{first}").main(argv[1:]))
+        return int(import_module(f"nmt_lab.cli.{first.replace('-', '_')}").main(argv[1:]))
     if first == "help" or {"-h", "--help"} & set(argv):
         lines = [f"  {f'{name} {use}':<31} {what}" for name, (use, what) in COMMANDS.items()]
         print(HELP.format(commands="\n".join(lines)), end="")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import wandb
 
 from multirun_designs.analysis import Analysis
 from multirun_designs.report.findings import findings
@@ -16,43 +17,39 @@ from multirun_designs.report.listings import flat_effects
 from multirun_designs.report.naming import is_main, rows_of
 from multirun_designs.report.page import written_figures
 from multirun_designs.safe_csv import with_notes
+from multirun_designs.sharing import without_folders
 from nmt_lab.config import LoggerConfig
-from nmt_lab.training.tracking import close_run, forgiving, open_run
+from nmt_lab.training.tracking import Copy, kind_of, send
+from nmt_lab.training.wandb_client import forgiving
 
 
 def log_summary(
     logger: LoggerConfig, folder: Path, table: pd.DataFrame, analysis: Analysis
 ) -> None:
-    spec, study = analysis.spec, folder.resolve().name
-    run = open_run(
-        logger,
-        folder,
-        name=f"{study}-summary",
-        group=study,
-        job_type="summary",
-        notes=" ".join(spec.notes) or None,
-    )
-    if run is None:
-        return
-    exit_code = 1
     with forgiving():
-        import wandb
+        send(logger, folder, summary_copy(folder, table, analysis))
 
-        told = findings(analysis)
-        sentences = pd.DataFrame({"finding": [told.lead, *map(str, told.found + told.rest)]})
-        tables = {"results": table, "effects": flat_effects(analysis), "findings": sentences}
-        content: dict[str, Any] = {
-            name: wandb.Table(**_cells(with_notes(rows, spec.notes)))
-            for name, rows in tables.items()
-        }
-        for path in written_figures(folder):
-            source = f"data:image/svg+xml;base64,{base64.b64encode(path.read_bytes()).decode()}"
-            image = f'<img src="{source}" style="max-width: 100%">'
-            content[f"plots/{path.stem}"] = wandb.Html(image, inject=False, data_is_not_path=True)
-        run.log(content)
-        run.summary.update(_headline(analysis))
-        exit_code = 0
-    close_run(run, exit_code)
+
+def summary_copy(folder: Path, table: pd.DataFrame, analysis: Analysis) -> Copy:
+    spec, study, told = analysis.spec, folder.resolve().name, findings(analysis)
+    if "cause" in table:
+        table = table.assign(cause=table["cause"].map(kind_of, na_action="ignore"))
+    sentences = pd.DataFrame({"finding": [told.lead, *map(str, told.found + told.rest)]})
+    tables = {"results": table, "effects": flat_effects(analysis), "findings": sentences}
+    media: dict[str, Any] = {
+        name: wandb.Table(**without_folders(_cells(with_notes(rows, spec.notes))))
+        for name, rows in tables.items()
+    }
+    for path in written_figures(folder):
+        source = f"data:image/svg+xml;base64,{base64.b64encode(path.read_bytes()).decode()}"
+        image = f'<img src="{source}" style="max-width: 100%">'
+        media[f"plots/{path.stem}"] = wandb.Html(image, inject=False, data_is_not_path=True)
+    details = {"name": f"{study}-summary", "group": study, "job_type": "summary"}
+    return Copy(
+        details=details | {"notes": " ".join(spec.notes) or None},
+        media=media,
+        summary=without_folders(_headline(analysis)),
+    )
 
 
 def _cells(table: pd.DataFrame) -> dict[str, Any]:

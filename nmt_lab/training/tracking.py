@@ -1,121 +1,47 @@
-"""One W&B run for each training run.
+"""What a training run sends to W&B: as it trains, or afterwards from its folder.
 
-The run's folder is the record and W&B a copy of it, so a fault of W&B is logged and never stops
-training. An offline run cannot be resumed: a new attempt replaces it, under the same id, and
-logs the earlier curves again.
+docs/wandb.md lists all of it. An error's own text can hold paths, hosts and sentences, so only
+its kind is sent.
 """
 
-import csv
-import logging
-import os
-import shutil
-import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import TypeAdapter
+from nmt_lab.config import LoggerConfig, RunConfig, as_json, factor_values
+from nmt_lab.runs import RunFolder
+from nmt_lab.training.wandb_client import close_run, forgiving, open_run
 
-from multirun_designs.files import write_text
-from nmt_lab.config import LoggerConfig, RunConfig, factor_values
-
-PATIENCE_SECONDS = 30
-
-log = logging.getLogger(__name__)
-
-
-def mode(config: LoggerConfig) -> Literal["online", "offline", "disabled"]:
-    """Online only with credentials at hand. Finding out asks nothing and contacts nobody."""
-    if config.name != "wandb":
-        return "disabled"
-    if config.mode != "auto":
-        return config.mode
-    import wandb
-    from wandb.sdk.lib import wbauth
-
-    # `wandb offline` and WANDB_MODE come first.
-    settings = wandb.Settings()
-    settings.update_from_system_settings()
-    settings.update_from_env_vars(dict(os.environ))
-    if settings.mode in ("offline", "dryrun", "disabled"):
-        return "disabled" if settings.mode == "disabled" else "offline"
-    if settings.api_key or settings.identity_token_file:
-        return "online"
-    with forgiving():
-        if wbauth.read_netrc_auth(host=settings.base_url):
-            return "online"
-    return "offline"
+NOT_SENT = ("cache", "url")
+"""Keys of `data` that say where it is, and nothing of what."""
+KINDS = {
+    "killed": "killed",
+    "memory|allocate": "out of memory",
+    r"\bnan\b": "a loss or score of NaN",
+    "no space left": "a full disk",
+}
 
 
-@contextmanager
-def forgiving() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        log.warning("W&B failed, and the work goes on without it: %s", error)
+@dataclass(frozen=True, kw_only=True)
+class Copy:
+    """A whole W&B run."""
 
+    details: Mapping[str, Any]
+    """Its name, group and config, as `wandb.init` takes them."""
+    history: Sequence[Mapping[str, float]] = ()
+    media: Mapping[str, Any] = field(default_factory=dict)
+    summary: Mapping[str, Any]
+    exit_code: int = 0
 
-def open_run(config: LoggerConfig, folder: Path, /, **details: Any) -> Any:
-    """Start the W&B run that belongs to `folder`: offline if the server fails, or else None."""
-    if config.name != "wandb":
-        return None
-    with forgiving():
-        chosen = mode(config)
-        if chosen == "online":
-            with forgiving():
-                return _init(config, folder, "online", resume="allow", **details)
-            _teardown()
-        if chosen != "disabled":
-            os.environ["WANDB_ERROR_REPORTING"] = "false"  # or even an offline run calls home
-            for earlier in folder.glob("wandb/offline-run-*"):
-                shutil.rmtree(earlier)
-            return _init(config, folder, "offline", **details)
-    return None
-
-
-def close_run(run: Any, exit_code: int) -> None:
-    with forgiving():
-        run.finish(exit_code=exit_code)
-    _teardown()
-
-
-def _teardown() -> None:
-    import wandb
-
-    with forgiving():
-        wandb.teardown()
-
-
-def _init(
-    config: LoggerConfig, folder: Path, mode: Literal["online", "offline"], /, **details: Any
-) -> Any:
-    import wandb
-
-    id_file = folder / "wandb" / "id"
-    if not id_file.is_file() or not id_file.read_text():
-        write_text(id_file, uuid.uuid4().hex[:16])
-    settings = wandb.Settings(
-        silent=True,
-        console="off",
-        disable_git=True,
-        x_disable_stats=mode == "offline",
-        x_disable_meta=mode == "offline",
-        x_save_requirements=False,
-        init_timeout=PATIENCE_SECONDS,
-        login_timeout=1,
-        finish_timeout=PATIENCE_SECONDS,
-    )
-    return wandb.init(
-        id=id_file.read_text(),
-        dir=folder,
-        project=config.project,
-        entity=config.entity,
-        mode=mode,
-        reinit="create_new",
-        settings=settings,
-        **details,
-    )
+    def write(self, run: Any) -> None:
+        """A resumed run gets the rows that it lacks."""
+        for row in self.history:
+            _log_row(run, row)
+        if self.media:
+            run.log(dict(self.media))
+        run.summary.update(dict(self.summary))
 
 
 class Tracker:
@@ -125,44 +51,102 @@ class Tracker:
         self._run: Any = None
 
     def start(self, config: RunConfig, folder: Path, study: str | None, **facts: Any) -> None:
-        settings = TypeAdapter(RunConfig).dump_python(config, mode="json", exclude={"logger"})
-        self._run = open_run(
-            config.logger,
-            folder,
-            name=folder.name,
-            group=study,
-            job_type="train",
-            config=factor_values(config) | facts | settings,
-            notes=facts.get("corpus"),
-            tags=["synthetic"] if facts.get("synthetic") else [],
-        )
+        self._run = open_run(config.logger, folder, _details(config, folder, study, facts))
 
     def log(self, row: Mapping[str, float]) -> None:
         if self._run:
             with forgiving():
-                self._run.log(dict(row), step=int(row["step"]), commit=True)
+                _log_row(self._run, row)
 
     def log_samples(self, samples: list[dict[str, str]]) -> None:
         if self._run and samples:
-            import wandb
-
             with forgiving():
-                rows = [list(sample.values()) for sample in samples]
-                self._run.log({"samples": wandb.Table(columns=list(samples[0]), data=rows)})
+                self._run.log(_samples_table(samples))
 
     def finish(self, summary: Mapping[str, Any], exit_code: int) -> None:
         if self._run:
             with forgiving():
-                self._run.summary.update(dict(summary))
+                self._run.summary.update({**summary, "cause": kind_of(summary["cause"])})
             close_run(self._run, exit_code)
             self._run = None
 
 
+def kind_of(cause: str) -> str:
+    kinds = (kind for pattern, kind in KINDS.items() if re.search(pattern, cause, re.IGNORECASE))
+    return cause and next(kinds, "see the run's output.log")
+
+
+def copy_of(config: RunConfig | None, folder: Path, study: str | None, cause: str | None) -> Copy:
+    """From the folder of a run that is done, or that failed for `cause`."""
+    files = RunFolder(folder)
+    hardware, curves = files.versions().get("hardware", {}), files.curves()
+    facts = {
+        "corpus": files.settings().get("corpus"),
+        "synthetic": config and config.data.name == "demo",
+        "precision": hardware.get("precision"),
+        "device": hardware.get("name"),
+    }
+    details = _details(config, folder, study, facts)
+    history = [dict(zip(curves, row, strict=True)) for row in zip(*curves.values(), strict=True)]
+    if cause is not None:
+        summary = {"status": "failed", "cause": kind_of(cause)}
+        return Copy(details=details, history=history, summary=summary, exit_code=1)
+    samples = files.samples() if config and _shares_sentences(config) else []
+    return Copy(
+        details=details,
+        history=history,
+        media=_samples_table(samples) if samples else {},
+        summary=files.metrics().get("results", {}) | {"status": "done", "cause": ""},
+    )
+
+
 def mark_failed(config: RunConfig, folder: Path, study: str | None, cause: str) -> None:
     """For a run that could not say so itself, as when its process was killed."""
-    tracker = Tracker()
-    tracker.start(config, folder, study, synthetic=config.data.name == "demo")
-    with suppress(OSError, ValueError, TypeError), (folder / "curves.csv").open() as curves:
-        for row in csv.DictReader(curves):
-            tracker.log({key: float(value) for key, value in row.items()})
-    tracker.finish({"status": "failed", "cause": cause}, exit_code=1)
+    send(config.logger, folder, copy_of(config, folder, study, cause))
+
+
+def send(logger: LoggerConfig, folder: Path, copy: Copy) -> None:
+    if run := open_run(logger, folder, copy.details):
+        exit_code = 1
+        with forgiving():
+            copy.write(run)
+            exit_code = copy.exit_code
+        close_run(run, exit_code)
+
+
+def _details(
+    config: RunConfig | None, folder: Path, study: str | None, facts: dict[str, Any]
+) -> dict[str, Any]:
+    """A run that failed before it wrote its settings has none."""
+    settings: dict[str, Any] = {}
+    if config:
+        settings = factor_values(config) | as_json(config)
+        del settings["logger"]
+        settings["data"] = {k: v for k, v in settings["data"].items() if k not in NOT_SENT}
+    return {
+        "name": folder.name,
+        "group": study,
+        "job_type": "train",
+        "config": facts | settings,
+        "notes": facts.get("corpus"),
+        "tags": ["synthetic"] if facts.get("synthetic") else [],
+    }
+
+
+def _shares_sentences(config: RunConfig) -> bool:
+    data = config.data
+    return config.logger.upload_sentences or not (
+        data.train or data.valid or data.test or data.pairs
+    )
+
+
+def _log_row(run: Any, row: Mapping[str, float]) -> None:
+    if (step := int(row["step"])) >= run.step:
+        run.log(dict(row), step=step, commit=True)
+
+
+def _samples_table(samples: list[dict[str, str]]) -> dict[str, Any]:
+    import wandb
+
+    rows = [list(sample.values()) for sample in samples]
+    return {"samples": wandb.Table(columns=list(samples[0]), data=rows)}

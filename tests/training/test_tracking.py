@@ -1,4 +1,4 @@
-"""W&B with the real client, offline: the tests read back the file that `wandb sync` uploads."""
+"""W&B with the real client, offline: the tests read back the log that it writes."""
 
 import json
 import signal
@@ -10,7 +10,7 @@ import torch
 import wandb
 
 from nmt_lab.config import factor_values
-from nmt_lab.training import tracking
+from nmt_lab.training import tracking, wandb_client
 from nmt_lab.training.ranks import Interrupted, RunFailed
 from nmt_lab.training.run import train
 from tests import offline_wandb
@@ -90,7 +90,7 @@ def test_a_model_too_large_to_build_is_a_failed_run(configure, tmp_path):
     with pytest.raises(RuntimeError, match="allocate"):
         train(configure("logger=wandb", f"model.feed_forward={2**50}"), tmp_path)
     found = read(tmp_path)
-    assert found.exit_code == 1 and "allocate" in found.summary["cause"]
+    assert found.exit_code == 1 and found.summary["cause"] == "out of memory"
 
 
 def test_an_outage_goes_on_offline(configure, tmp_path, monkeypatch):
@@ -99,7 +99,7 @@ def test_an_outage_goes_on_offline(configure, tmp_path, monkeypatch):
         monkeypatch.setenv("WANDB_BASE_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
         monkeypatch.setenv("WANDB_API_KEY", "0" * 40)
         monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
-        monkeypatch.setattr(tracking, "PATIENCE_SECONDS", 1)
+        monkeypatch.setattr(wandb_client, "PATIENCE_SECONDS", 1)
         results = train(configure("logger=wandb"), tmp_path)
     assert read(tmp_path).summary["chrf"] == results["chrf"]
 
@@ -114,11 +114,11 @@ def test_online_only_when_logged_in(configure, tmp_path, monkeypatch):
     config = configure("logger=wandb").logger
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     (tmp_path / "netrc").write_text("machine example.org login user password secret\n")
-    assert tracking.mode(config) == "offline"
+    assert wandb_client.mode(config) == "offline"
     (tmp_path / "netrc").write_text(f"machine api.wandb.ai login user password {'0' * 40}\n")
-    assert tracking.mode(config) == "online"
+    assert wandb_client.mode(config) == "online"
     monkeypatch.setenv("WANDB_MODE", "offline")
-    assert tracking.mode(config) == "offline"
+    assert wandb_client.mode(config) == "offline"
 
 
 def test_the_csv_logger_leaves_wandb_alone(configure, tmp_path):
