@@ -4,6 +4,9 @@
 contender announces itself with an empty file, then looks for others, and withdraws if it sees
 one. The holder touches its file as a heartbeat. Nobody ever breaks a shared lock file, so
 there is no race over a stale one.
+
+filelock's `SoftFileLease` times expiry on the contender's own clock. So it cannot tell `status`
+whether another node's holder lives, and a requeued job would wait out a lease that is long dead.
 """
 
 import os

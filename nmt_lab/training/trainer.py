@@ -65,7 +65,7 @@ def process_group(ranks: Ranks, hardware: Hardware) -> Iterator[None]:
     if ranks.size == 1:
         yield
         return
-    store = _store(ranks)
+    store = meeting_store(ranks)
     distributed.init_process_group(
         "nccl" if hardware.accelerator == "cuda" else "gloo",
         store=store,
@@ -85,7 +85,7 @@ def process_group(ranks: Ranks, hardware: Hardware) -> Iterator[None]:
     distributed.destroy_process_group()
 
 
-def _store(ranks: Ranks) -> distributed.TCPStore:
+def meeting_store(ranks: Ranks) -> distributed.TCPStore:
     file = ranks.rendezvous
     assert file is not None
     if ranks.rank == 0:

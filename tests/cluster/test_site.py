@@ -1,11 +1,13 @@
 """What is asked of SLURM, as the dry run shows it. None of this needs SLURM."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 from multirun_designs.launch.slurm import rank, script
 from multirun_designs.launch.slurm.settings import SlurmSettings
+from multirun_designs.launch.slurm.variables import from_variables
 from nmt_lab.app import Translation
 from nmt_lab.cli.main import main
 from tests.sweep.conftest import sweep  # noqa: F401
@@ -53,6 +55,64 @@ def test_the_site_file_and_the_preset_make_the_batch_script(tmp_path, monkeypatc
     assert main([*command.split(), "trainer.devices=1,2"]) == 0
     out = capsys.readouterr().out
     assert "gres=gpu:a100:1\n" in out and "gres=gpu:a100:2\n" in out
+
+
+@pytest.fixture
+def asked(tmp_path, monkeypatch, capsys):
+    """The options in the batch script of a translation run."""
+    monkeypatch.chdir(tmp_path)
+
+    def asked(line):
+        assert main([*line.split(), "hydra/launcher=slurm", "dry_run=true"]) == 0
+        return options_in(capsys.readouterr().out)
+
+    return asked
+
+
+def options_in(script):
+    return dict(re.findall(r"#SBATCH --([\w-]+)=?(.*)", script))
+
+
+@pytest.mark.parametrize(
+    ("line", "gres"),
+    [
+        ("scale=paper trainer.devices=4", "gpu:4"),
+        ("scale=paper", "gpu:1"),
+        ("trainer.devices=2", "gpu:2"),
+        ("scale=laptop", None),
+        ("scale=paper trainer.devices=4 trainer.accelerator=cpu", None),
+        ("scale=paper trainer.devices=4 hydra.launcher.gpus_per_node=0", None),
+    ],
+)
+def test_a_run_that_is_sized_for_gpus_asks_for_them(asked, line, gres):
+    assert asked(line).get("gres") == gres
+
+
+def test_sbatchs_variables_count_unless_the_file_or_the_command_says_otherwise(dry, monkeypatch):
+    variables = (
+        "ACCOUNT=0123 PARTITION=long QOS=low CONSTRAINT=ib RESERVATION=class EXCLUSIVE=1 "
+        "TIMELIMIT=1-02:03 GRES=gpu:a100:2 MEM_PER_CPU=4G OUTPUT=lost.log WAIT=1"
+    )
+    for pair in variables.split():
+        monkeypatch.setenv(*f"SBATCH_{pair}".split("="))
+    shown = dry()
+    expected = {"account": "0123", "partition": "long", "qos": "low", "constraint": "ib"}
+    expected |= {"reservation": "class", "exclusive": "", "time": "1563", "gres": "gpu:a100:2"}
+    assert options_in(shown.out).items() >= (expected | {"mem-per-cpu": "4G"}).items()
+    assert "does not use SBATCH_OUTPUT and SBATCH_WAIT" in shown.err and "lost" not in shown.out
+
+    Path("slurm.yaml").write_text("partition: gpu\nqos: high\nmem_gb: 8\n")
+    options = options_in(dry("hydra.launcher.qos=debug").out)
+    assert options.items() >= (expected | {"partition": "gpu", "qos": "debug", "mem": "8G"}).items()
+    assert "mem-per-cpu" not in options
+
+
+@pytest.mark.parametrize(
+    ("limit", "minutes"), [("90", 90), ("1:30", 2), ("2:00:00", 120), ("1-1", 1500)]
+)
+def test_a_time_limit_is_read_as_sbatch_reads_it(monkeypatch, limit, minutes):
+    monkeypatch.setenv("SBATCH_TIMELIMIT", limit)
+    assert from_variables()[0]["timeout_min"] == minutes
 
 
 def test_a_login_node_needs_no_gpu_and_jobs_no_internet():

@@ -3,7 +3,7 @@
 import multiprocessing
 import shutil
 import signal
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from unittest import mock
 
 import cloudpickle
@@ -17,6 +17,7 @@ from multirun_designs.stored import read_json
 from nmt_lab import checkpoints
 from nmt_lab.training.ranks import Interrupted
 from nmt_lab.training.run import train
+from nmt_lab.training.trainer import meeting_store
 
 # A large epsilon makes Adam's update follow the gradient's size, which it otherwise hides.
 EXACT = ("model.dropout=0.0", "optim.clip=null", "optim.eps=1.0", "optim.lr=0.3")
@@ -80,6 +81,17 @@ def test_a_signal_to_one_rank_stops_both_and_they_resume(configure, tmp_path, on
         assert [future.exception() for future in on_ranks(config, tmp_path / name)] == [None] * 2
     assert_close(weights(tmp_path / "cut"), weights(tmp_path / "whole"), atol=0, rtol=0)
     assert read_json(tmp_path / "cut" / "metrics.json")["averaged_steps"] == [1, 2, 3]
+
+
+def test_ranks_of_several_nodes_meet_by_name_however_late_the_first_is(tmp_path):
+    def meet(rank):
+        store = meeting_store(Ranks(rank, 0, 2, tmp_path / "address", host="localhost"))
+        store.set(f"from {rank}", "hello")
+        return store, store.get(f"from {1 - rank}")
+
+    with ThreadPoolExecutor(2) as pool:
+        assert [heard for _, heard in list(pool.map(meet, (1, 0)))] == [b"hello"] * 2
+    assert (tmp_path / "address").read_text().startswith("localhost ")
 
 
 def test_ranks_exchange_no_flag_through_the_device(configure, tmp_path, on_ranks):
