@@ -72,6 +72,10 @@ def guarded(
         _guards.remove(guard)
 
 
+def is_guarded(path: Path) -> bool:
+    return _guard_of(path) is not None
+
+
 @dataclass(frozen=True)
 class _Guard:
     command: str
@@ -88,7 +92,7 @@ class _Guard:
         if path.exists() and not self.force and not self.wrote(path):
             raise UserError(
                 f"{path} was not written by `{self.command}`, or has been changed since. "
-                "Write somewhere else, or add --force to replace it."
+                "Write somewhere else, or replace it with --force (in Python, force=True)."
             )
 
     def wrote(self, path: Path) -> bool:
