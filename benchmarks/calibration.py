@@ -1,6 +1,6 @@
 """Error rates, coverage and power of the analysis, by seeded simulation.
 
-    python -m benchmarks.calibration [TABLE ...] [--studies 2000] [--only NAME ...]
+    python -m benchmarks.calibration [TABLE ...] [--studies 1000] [--only NAME ...]
 
 Each simulated study is one response column of a results table, which goes through the public
 `analyze`. Effects are in deviations of one run's ordinary noise.
@@ -25,8 +25,12 @@ from multirun_designs.spec import Contrast
 BATCH = 50
 FRAC16 = fraction(6, 16)
 SENTENCES, RESAMPLES = 500, 400
-MARGIN, MOST_SEEDS = 1.0, 12
+MARGIN, MOST_SEEDS = 1.0, 8
 Effects = dict[str, float]
+CONTRASTS = {
+    "D - C": {"D": 1, "C": -1},
+    "at(A=1,B=1,C=1,D=1,E=1,F=1) - at(A=-1,B=1,C=1,D=1,E=-1,F=1)": {"A": 1, "E": 1},
+}
 Random = np.random.Generator
 NOISES: dict[str, Callable[[Random, tuple[int, ...]], np.ndarray]] = {
     "normal": Random.standard_normal,
@@ -49,13 +53,13 @@ class Scenario:
     failed: tuple[int, ...] = ()
     """Rows of the table that did not finish."""
     beside: Effects = field(default_factory=dict)
-    """Real in every study."""
+    """In every study, whatever else is real."""
     sentences: bool = False
     """Half of the noise comes of scoring on sentences, which also suit some settings better."""
     resampled: bool = True
     scoring: bool = False
     """The pairs are ways to score the same models, which carry most of the noise."""
-    contrasts: tuple[str, ...] = ()
+    contrasts: bool = False
 
 
 SCENARIOS = {
@@ -70,6 +74,8 @@ SCENARIOS = {
     "Heavy tails (t, 3 df)": Scenario(noise="heavy"),
     "Skewed (exponential)": Scenario(noise="skewed"),
     "Half the points 5 times as noisy": Scenario(noisier="A"),
+    "Only two factors matter": Scenario(beside=dict.fromkeys("CDEF", 0)),
+    "One effect is all but zero": Scenario(beside={"A": -0.01}),
     "1 real interaction of 3": Scenario(beside={"AB": 3}),
     "2 real interactions of 3": Scenario(beside={"AB": 3, "AD": -3}),
     "3 real interactions of 3": Scenario(beside={"AB": 3, "AD": -3, "BD": -3}),
@@ -77,7 +83,7 @@ SCENARIOS = {
     "3 runs failed": Scenario(failed=(1, 6, 12)),
     "4 centre runs": Scenario(with_centre(FRAC16, 4)),
     "4 centre runs, collapses": Scenario(with_centre(FRAC16, 4), noise="collapse"),
-    "2 named contrasts": Scenario(contrasts=("D - C", "at(C=1, D=-1) - at(C=-1, D=-1)")),
+    "2 named contrasts": Scenario(contrasts=True),
     "2 seeds": Scenario(seeds=2),
     "2 seeds, 3 failed": Scenario(seeds=2, failed=(1, 6, 27)),
     "2 seeds, collapses": Scenario(seeds=2, noise="collapse"),
@@ -96,7 +102,7 @@ SCENARIOS = {
 UNTIL_SURE: dict[str, Effects] = {
     "Nothing is real": {},
     "Six effects of 1 to 3": dict(zip("ABCDEF", np.linspace(1, 3, 6), strict=True)),
-    "Three effects of 1, 2 and 4": {"A": 1, "B": 2, "C": 4},
+    "Six effects of 2 to 6": dict(zip("ABCDEF", np.linspace(2, 6, 6), strict=True)),
     "Three effects at the margin": dict.fromkeys("ABC", MARGIN),
 }
 
@@ -127,7 +133,7 @@ def studies_of(
     scale = np.array(scenario.pairs)[table.pair]
     if scenario.noisier:
         scale = scale * np.where((table[list(scenario.noisier)] > 0).all(axis=1), 5, 1)
-    mean, random = signal(design, points, scenario.beside | effects), np.random.default_rng(seed)
+    mean, random = signal(design, points, effects | scenario.beside), np.random.default_rng(seed)
     goal: Literal["max", "none"] = "max" if effects else "none"
     for start in range(0, studies, BATCH):
         names = [f"y{number}" for number in range(start, min(studies, start + BATCH))]
@@ -150,7 +156,7 @@ def studies_of(
             replicate="seed",
             block="block",
             scoring=("pair",) if scenario.scoring else (),
-            contrasts=tuple(map(Contrast.parse, scenario.contrasts)),
+            contrasts=tuple(map(Contrast.parse, CONTRASTS if scenario.contrasts else ())),
             resamples=resamples if scenario.resampled else {},
         )
         yield table.join(pd.DataFrame((mean + noise).T, columns=names)), spec
@@ -167,10 +173,13 @@ def _by_sentence(table: pd.DataFrame, points: np.ndarray, random: Random) -> np.
 
 
 def with_truth(analysis: Analysis, effects: Effects) -> pd.DataFrame:
-    """Every row that can be a finding. The named contrasts are on null factors, or left out."""
+    """Every row that can be a finding."""
     rows = pd.concat([analysis.effects, analysis.joint, analysis.differences], ignore_index=True)
-    rows = rows[(rows.kind != "contrast") | effects.keys().isdisjoint("CD")]
-    true = rows.term.map(effects).fillna(0).where(rows.other.isna(), 0).astype(float)
+    known = effects | {
+        name: sum(weight * effects.get(term, 0) for term, weight in terms.items())
+        for name, terms in CONTRASTS.items()
+    }
+    true = rows.term.map(known).fillna(0).where(rows.other.isna(), 0).astype(float)
     sign = rows.direction.map({"higher": 1, "lower": -1, "open": 0})
     return rows.assign(
         true=true,
@@ -183,7 +192,7 @@ def with_truth(analysis: Analysis, effects: Effects) -> pd.DataFrame:
 
 def rates(scenario: Scenario, effects: Effects, studies: int, seed: int = 1) -> dict[str, float]:
     """Of studies with a false finding or with all intervals right, and of `effects` in a pair."""
-    truth, parts, best = scenario.beside | effects, [], []
+    truth, parts, best = effects | scenario.beside, [], []
     for table, spec in studies_of(scenario, effects, studies, seed):
         analysis = analyze(table, spec)
         parts.append(with_truth(analysis, truth))
@@ -191,7 +200,8 @@ def rates(scenario: Scenario, effects: Effects, studies: int, seed: int = 1) -> 
             (mean,) = signal(scenario.design, np.array([[*chosen.setting.values()]]), truth)
             best.append(chosen.low <= mean <= chosen.high)
     rows = pd.concat(parts)
-    planted = rows[rows.term.isin(effects) & rows.group.notna() & rows.other.isna()]
+    asked = rows.term.isin(effects.keys() - scenario.beside.keys())
+    planted = rows[asked & rows.group.notna() & rows.other.isna()]
     by_study = rows.groupby("response")
     return {
         "false": by_study.false.any().mean(),
@@ -208,24 +218,37 @@ def power(scenario: Scenario, studies: int) -> float:
     return rates(scenario, {"A": size}, studies, seed=3)["found"]
 
 
-def until_sure(effects: Effects, studies: int) -> tuple[pd.DataFrame, pd.Series]:
+def until_sure(effects: Effects, studies: int, *, corrected: bool = True) -> pd.DataFrame:
     """For each study: its runs when it stopped, whether all was then settled, and whether a
-    verdict was wrong. And how often a fixed design settles all, by its number of runs."""
-    stopped, fixed = list[pd.DataFrame](), list[pd.DataFrame]()
-    for table, spec in studies_of(Scenario(seeds=MOST_SEEDS), effects, studies, seed=4):
-        spec = replace(spec, responses=tuple(replace(r, goal="none") for r in spec.responses))
-        going = spec.responses
+    verdict was wrong."""
+    stopped = []
+    for table, spec in _growing(effects, studies):
+        spec = replace(spec, run_budget=len(table) if corrected else None)
         for seeds in looks_at(MOST_SEEDS):
             runs = table[table.seed < seeds]
-            analysis = analyze(runs, replace(spec, responses=going, run_budget=len(table)))
-            ended = _outcomes(analysis, effects).assign(runs=len(runs))
+            ended = _outcomes(analyze(runs, spec), effects).assign(runs=len(runs))
             stopped.append(ended := ended[ended.settled | (seeds == MOST_SEEDS)])
-            if not (going := tuple(r for r in going if r.name not in ended.index)):
+            if not (going := tuple(r for r in spec.responses if r.name not in ended.index)):
                 break
-        for seeds in range(1, MOST_SEEDS + 1) if len(fixed) < 4 * MOST_SEEDS else ():
-            runs = table[table.seed < seeds]
-            fixed.append(_outcomes(analyze(runs, spec), effects).assign(runs=len(runs)))
-    return pd.concat(stopped), pd.concat(fixed).groupby("runs").settled.mean()
+            spec = replace(spec, responses=going)
+    return pd.concat(stopped)
+
+
+def fixed_design(effects: Effects, studies: int) -> np.ndarray:
+    """How often one look settles all, with 1, 2 … seeds."""
+    batches = [
+        [
+            _outcomes(analyze(table[table.seed <= last], spec), effects).settled.mean()
+            for last in range(MOST_SEEDS)
+        ]
+        for table, spec in _growing(effects, studies)
+    ]
+    return np.mean(batches, axis=0)
+
+
+def _growing(effects: Effects, studies: int) -> Iterator[tuple[pd.DataFrame, Spec]]:
+    for table, spec in studies_of(Scenario(seeds=MOST_SEEDS), effects, studies, seed=4):
+        yield table, replace(spec, responses=tuple(replace(r, goal="none") for r in spec.responses))
 
 
 def _outcomes(analysis: Analysis, effects: Effects) -> pd.DataFrame:
@@ -236,12 +259,12 @@ def _outcomes(analysis: Analysis, effects: Effects) -> pd.DataFrame:
 
 
 def _rates_table(names: list[str], studies: int) -> Iterator[list[str]]:
-    yield ["Study", "False findings", "Found", "Pointwise", "Simultaneous", "Best"]
+    yield ["Study", "False, none real", "False", "Found", "Pointwise", "Simultaneous", "Best"]
     for name in names or SCENARIOS:
         scenario = SCENARIOS[name]
-        real = rates(scenario, six_effects(scenario.design), max(1, studies // 4), seed=2)
-        shares = real | {"false": rates(scenario, {}, studies)["false"]}
-        yield [name, *(f"{share:.1%}" for share in shares.values())]
+        real = rates(scenario, six_effects(scenario.design), max(1, studies // 2), seed=2)
+        shares = rates(scenario, {}, studies)["false"], *real.values()
+        yield [name, *(f"{share:.1%}" for share in shares)]
 
 
 def _power_table(_: list[str], studies: int) -> Iterator[list[str]]:
@@ -256,12 +279,21 @@ def _power_table(_: list[str], studies: int) -> Iterator[list[str]]:
 
 
 def _until_sure_table(names: list[str], studies: int) -> Iterator[list[str]]:
-    yield ["Truth", "Wrong verdicts", "All settled", "Mean runs", "Fixed design, as often settled"]
+    def line(name: str, stopped: pd.DataFrame, naive: pd.DataFrame, fixed: np.ndarray) -> list[str]:
+        settled = stopped.settled.mean()
+        seeds = 1 + min(np.flatnonzero(fixed >= settled), default=MOST_SEEDS - 1)
+        shares = (f"{share:.1%}" for share in (stopped.wrong.mean(), naive.wrong.mean(), settled))
+        return [name, *shares, f"{stopped.runs.mean():.0f}", str(len(FRAC16) * seeds)]
+
+    yield ["Truth", "Wrong", "Uncorrected", "All settled", "Mean runs", "Fixed design"]
+    results = []
     for name in names or UNTIL_SURE:
-        stopped, fixed = until_sure(UNTIL_SURE[name], studies)
-        enough = fixed.index[fixed >= stopped.settled.mean()]
-        shares = (f"{stopped[column].mean():.1%}" for column in ("wrong", "settled"))
-        yield [name, *shares, f"{stopped.runs.mean():.0f}", str(min(enough, default="more"))]
+        effects, some = UNTIL_SURE[name], max(1, studies // 2)
+        naive = until_sure(effects, some, corrected=False)
+        results.append((until_sure(effects, some), naive, fixed_design(effects, max(1, some // 2))))
+        yield line(name, *results[-1])
+    stopped, naives, fixed = zip(*results, strict=True)
+    yield line("Any of these", pd.concat(stopped), pd.concat(naives), np.mean(fixed, axis=0))
 
 
 TABLES = {"rates": _rates_table, "power": _power_table, "until-sure": _until_sure_table}
@@ -270,7 +302,7 @@ TABLES = {"rates": _rates_table, "power": _power_table, "until-sure": _until_sur
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(TABLES)}")
-    parser.add_argument("--studies", type=int, default=2000, help="for each error rate")
+    parser.add_argument("--studies", type=int, default=1000, help="for each error rate")
     parser.add_argument("--only", nargs="+", choices=[*SCENARIOS, *UNTIL_SURE], default=[])
     arguments = parser.parse_args()
     for name in arguments.tables or TABLES:

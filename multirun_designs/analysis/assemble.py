@@ -1,6 +1,7 @@
 """The whole analysis of a table: every response in every group, and then across the groups."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from multirun_designs.analysis.cautions import (
     outlier_rows,
     without_outliers,
 )
+from multirun_designs.analysis.codes import number
 from multirun_designs.analysis.estimates import Fit
 from multirun_designs.analysis.family import judge
 from multirun_designs.analysis.front import front_rows
@@ -34,7 +36,7 @@ def analyze(table: pd.DataFrame, spec: Spec) -> Analysis:
     If it has a `status` column, only rows that say `done` count. Too few runs are no error: the
     tables are then short or empty, and `inestimable` and `notes` say why.
     """
-    notes = Notes()
+    spec, notes = _rising(spec) if spec.listed else spec, Notes()
     runs = Runs(table, spec, notes)
     design = _design(runs)
     tables: Tables = defaultdict(list)
@@ -68,6 +70,19 @@ def analyze(table: pd.DataFrame, spec: Spec) -> Analysis:
         _fits=every,
         **{name: pd.DataFrame(tables[name], columns=list(COLUMNS[name])) for name in COLUMNS},
     )
+
+
+def _rising(spec: Spec) -> Spec:
+    """Listed points name no low level, so it is the smaller number, and aliases keep their sign."""
+    if any(len(factor.levels) > 2 for factor in spec.factors):
+        return spec
+    factors = (
+        replace(f, levels=f.levels[::-1], overrides=f.overrides[::-1])
+        if number(f.levels[0]) > number(f.levels[-1])
+        else f
+        for f in spec.factors
+    )
+    return replace(spec, factors=tuple(factors))
 
 
 def _add(tables: Tables, new: Tables, keys: Row) -> None:

@@ -65,8 +65,9 @@ def _by_effects(bare: Estimates, weights: Weights) -> Estimates:
         ss, spare = (fits[0].residual_ss, fits[0].layout.residual_df) if len(fits) == 1 else (0, 0)
         source = interactions_for(covariance, pool[:own], spare)
         noise = np.full(len(terms), source.noise(scaled, ss, trim=trim))
-        others = source.noise_of_others(scaled, ss, trim=trim)
-        noise[pool] = np.where(others > tiny, others, noise[pool])
+        if trim:
+            others = source.noise_of_others(scaled, ss)
+            noise[pool] = np.where(others > tiny, others, noise[pool])
         method, df = "interactions", source.df
         tiers = [Tier(~pool, source.leading(contrasts)), Tier(pool, source.own)]
     elif pooled >= LEAST_EFFECTS_FOR_LENTH:

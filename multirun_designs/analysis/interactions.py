@@ -58,14 +58,12 @@ class Interactions:
         variance = trimmed_variance(squares, residual_ss, self.residual_df, trim=trim)
         return float(np.sqrt(variance[0] / self._bias))
 
-    def noise_of_others(self, effects: np.ndarray, residual_ss: float, *, trim: bool) -> np.ndarray:
+    def noise_of_others(self, effects: np.ndarray, residual_ss: float) -> np.ndarray:
         """For each interaction, the same without it."""
         squares = effects[self.pool] ** 2
         order, count = np.argsort(squares), len(squares)
         others = np.broadcast_to(squares[order], (count, count))[~np.eye(count, dtype=bool)]
-        variance = trimmed_variance(
-            others.reshape(count, -1), residual_ss, self.residual_df, trim=trim
-        )
+        variance = trimmed_variance(others.reshape(count, -1), residual_ss, self.residual_df)
         return np.sqrt(variance / self._bias)[np.argsort(order)]
 
     @cached_property

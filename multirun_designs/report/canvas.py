@@ -18,10 +18,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
+from multirun_designs.console import printable
 from multirun_designs.report.font import FAMILY, use_small_font
+from multirun_designs.report.shareable import plain
 
 INK, QUIET, RULE = "#1f2933", "#98a2ad", "#e3e7eb"
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -96,7 +99,7 @@ def wrap(text: str, width: int) -> str:
     """In at most three lines. A name too long for one is broken after a dot or an underscore."""
     pieces = [
         re.sub(r"(?<=[._])(?=[^\W\d])", "\0 ", word) if len(word) > width else word
-        for word in text.split()
+        for word in plain(text).split()
     ]
     lines = textwrap.wrap(" ".join(pieces), width, max_lines=3, placeholder="…")
     return "\n".join(lines).replace("\0 ", "").replace("\0", "")
@@ -183,11 +186,13 @@ def add_footer(figure: Figure, notes: Sequence[str]) -> None:
 def render(figure: Figure, notes: Sequence[str]) -> Rendered:
     width, height = figure.get_size_inches()
     add_footer(figure, notes)
+    for text in figure.findobj(Text):
+        text.set_text(plain(text.get_text()))
     pdf, svg = io.BytesIO(), io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None})
     use_small_font(figure)
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    drawing = re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b" ", svg.getvalue())  # not allowed in XML
+    drawing = printable(svg.getvalue().decode()).encode()  # tick labels are set while drawing
     size = f'height="{72 * height:g}pt" viewBox="0 0 {72 * width:g} {72 * height:g}"'
     inline = re.sub(rb'height="[\d.]+pt" viewBox="[^"]+"', size.encode(), drawing, count=1)
     return Rendered(pdf.getvalue(), drawing, inline, width, height)

@@ -15,6 +15,8 @@ class Statement:
     claim: str
     detail: str = ""
     command: str = ""
+    topic: str = ""
+    """The heading that it stands under, with its neighbours."""
 
     def __str__(self) -> str:
         return f"{self.claim} {self.detail}".strip()
@@ -25,7 +27,7 @@ class Findings:
     lead: str
     found: list[Statement]
     rest: list[Statement]
-    """On the main effects that are no findings."""
+    """On named contrasts, on the main effects that are no findings, and the cautions."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,10 +28,11 @@ ROW = 0.2
 
 
 def notable(analysis: Analysis, responses: Sequence[str]) -> pd.DataFrame:
-    """The main effects, and each other term that is a finding for one of `responses`."""
+    """Main effects, named contrasts, and whatever else is a finding for one of `responses`."""
     effects = analysis.effects[analysis.effects["response"].isin(responses)]
-    found = by_size(effects[(effects["verdict"] == "finding") & ~is_main(effects)])
-    return effects[is_main(effects) | effects["term"].isin(found["term"].unique()[:MOST_BARS])]
+    always = is_main(effects) | (effects["kind"] == "contrast")
+    found = by_size(effects[(effects["verdict"] == "finding") & ~always])
+    return effects[always | effects["term"].isin(found["term"].unique()[:MOST_BARS])]
 
 
 def intervals(analysis: Analysis, panels: Mapping[str, pd.DataFrame]) -> Figure:
@@ -42,8 +43,8 @@ def intervals(analysis: Analysis, panels: Mapping[str, pd.DataFrame]) -> Figure:
     texts = [spelled_label(analysis.spec, label) for label in labels]
     figure, axes = _by_label(texts, step, len(panels), top=0.15 + 0.2 * (len(groups) > 1))
     for panel, (title, rows) in zip(axes, panels.items(), strict=True):
-        if analysis.spec.margin and set(rows["response"]) == {analysis.primary}:
-            panel.axvspan(-analysis.spec.margin, analysis.spec.margin, color="#eef1f4", lw=0)
+        if len(rows) and (margin := analysis.spec.margin_of(rows["response"].iloc[0])):
+            panel.axvspan(-margin, margin, color="#eef1f4", lw=0)
         panel.axvline(0, color=QUIET, lw=0.8)
         for index, group in enumerate(groups):
             own, style = rows[rows["group"] == group], canvas.look(index)
@@ -79,17 +80,16 @@ def pareto(analysis: Analysis, response: str, group: str = "") -> Figure:
     for chosen, shade in ((found, COLOURS[0]), (~found, "#b9c2cb")):
         panel.hlines(y[chosen], 0, sizes[chosen], color=shade, lw=9)
     limits = {
-        "finding": (rows["sim_high"] - rows["effect"], COLOURS[1], "-"),
-        "one effect alone": (rows["high"] - rows["effect"], COLOURS[1], ":"),
+        "threshold of a finding": (rows["threshold"], COLOURS[1], "-"),
     }
     for lenth in rows_of(analysis.lenth, response, group).itertuples():
         limits["Lenth SME (t)"] = (np.full(len(y), lenth.sme), INK, "--")
         limits["Lenth ME (t)"] = (np.full(len(y), lenth.me), INK, ":")
     lines, names = [], []
-    edges = np.column_stack([y - 0.5, y + 0.5]).ravel()
+    edges = np.column_stack([y - 0.5, y + 0.5, np.full(len(y), np.nan)]).ravel()
     for name, (widths, shade, dashes) in limits.items():
         if np.isfinite(widths).any():
-            lines += panel.plot(np.repeat(widths, 2), edges, color=shade, ls=dashes, lw=1)
+            lines += panel.plot(np.repeat(widths, 3), edges, color=shade, ls=dashes, lw=1)
             shared = np.ptp(widths) <= 1e-9 * np.max(widths)
             names.append(f"{name}: {number(np.max(widths))}" if shared else name)
     canvas.legend(figure, lines, names, columns=2)
@@ -143,7 +143,7 @@ def overview(analysis: Analysis, responses: Sequence[str], group: str = "") -> F
             y, found = labels.index(row.label), row.verdict == "finding"
             if found:
                 shades[y, x] = (0.80, 0.89, 0.96) if row.effect > 0 else (0.99, 0.87, 0.78)
-            text = number(row.effect, decimals, signed=True) + "*" * found
+            text = number(row.effect, decimals, signed=True) + ("*" if found else "")
             panel.text(x, y, text, ha="center", va="center", size=7, c=INK if found else "#6b7580")
     panel.pcolormesh(
         *(np.arange(n + 1) - 0.5 for n in shades.shape[1::-1]), shades, ec=RULE, lw=0.4

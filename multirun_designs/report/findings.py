@@ -4,6 +4,7 @@ Only what the analysis calls a finding is stated as a fact, always with its simu
 and its alias chain. What is not a finding is negligible or undecided, never "no effect".
 """
 
+from dataclasses import replace
 from itertools import combinations
 from math import isclose
 from typing import Any
@@ -13,8 +14,10 @@ import pandas as pd
 from multirun_designs.analysis import Analysis
 from multirun_designs.console import count, listing
 from multirun_designs.design.terms import term_name
+from multirun_designs.report.cautions import cautions
 from multirun_designs.report.content import Findings, Statement
 from multirun_designs.report.naming import (
+    MOST_NAMED,
     among,
     by_size,
     confidence,
@@ -24,10 +27,13 @@ from multirun_designs.report.naming import (
     reference,
     response_label,
     rows_of,
+    some_of,
+    with_levels,
 )
 from multirun_designs.report.numbers import interval, level, number, places
 
-MOST_NAMED = 6
+MATTERS, ASKED = "What matters", "Named contrasts"
+NEGLIGIBLE, OPEN = "What does not matter", "Still open"
 
 
 def estimate(row: Any) -> str:
@@ -40,7 +46,8 @@ def estimate(row: Any) -> str:
 def findings(analysis: Analysis, response: str = "") -> Findings:
     response = response or analysis.primary
     name = response_label(analysis.spec, response)
-    effects, joint = rows_of(analysis.effects, response), rows_of(analysis.joint, response)
+    every, averages = rows_of(analysis.effects, response), rows_of(analysis.joint, response)
+    effects, joint = (rows[rows["kind"] != "contrast"] for rows in (every, averages))
     if effects.empty:
         return Findings(f"No effect on {name} can be estimated from these runs.", [], [])
     if effects["sim_low"].isna().all():
@@ -61,12 +68,57 @@ def findings(analysis: Analysis, response: str = "") -> Findings:
         if found
         else f"No finding: of {total}, none stands out from the noise. "
     )
-    lead += f"Intervals in brackets hold all at once, with {confidence(analysis.spec)} confidence."
+    lead += f"Intervals in brackets are simultaneous, with {confidence(analysis.spec)} confidence."
     if analysis.kind == "list":
         lead += f" The reference is {reference(analysis)}."
     others = joint if len(joint) else effects
-    rest = others[is_main(others) & ~others["term"].isin(terms)]
-    return Findings(lead, found, _rest(analysis, rest) + _not_idle(analysis, rest, [shared, own]))
+    left = others[is_main(others) & ~others["term"].isin(terms)]
+    rest = [*named_contrasts(analysis, every, averages), *_rest(analysis, left, response)]
+    rest += _not_idle(analysis, left, [shared, own])
+    rest += cautions(analysis) if response == analysis.primary else []
+    return Findings(lead, [replace(each, topic=MATTERS) for each in found], rest)
+
+
+def named_contrasts(
+    analysis: Analysis, effects: pd.DataFrame, joint: pd.DataFrame
+) -> list[Statement]:
+    """Each gets its answer, whatever that is."""
+    spec, statements = analysis.spec, []
+    for contrast in spec.contrasts:
+        each, average = (rows[rows["term"] == contrast.name] for rows in (effects, joint))
+        name = contrast.name
+        name += f" ({contrast.expression})" if name != contrast.expression else ""
+        if each.empty:
+            lost = analysis.inestimable[analysis.inestimable["term"] == contrast.name]["reason"]
+            why = listing(list(lost.unique())) or "no run has a result"
+            statements.append(Statement(f"{name} cannot be estimated: {why}.", topic=ASKED))
+        for row in (average if len(average) else each).itertuples():
+            where = f", averaged over every {group_noun(spec)}" if len(average) else ""
+            where = where or among(analysis, row.group)
+            answer = {"higher": "above zero", "lower": "below zero"}.get(row.direction, row.verdict)
+            details = [_size(analysis, row)]
+            if row.aliases:
+                details.append(f"These runs cannot tell it from {some_of(row.aliases)}.")
+            if len(average):
+                details += [
+                    f"It depends on the {group_noun(spec)}." if row.scope == "depends" else ""
+                ]
+                details.append(_in_each_group(row, each))
+            response = response_label(spec, row.response)
+            claim = f"{name} is {estimate(row)} in {response}{where}: {answer}."
+            statements.append(Statement(claim, " ".join(filter(None, details)), topic=ASKED))
+    return statements
+
+
+def _size(analysis: Analysis, row: Any) -> str:
+    """The second answer, for a finding."""
+    margin = analysis.spec.margin_of(row.response)
+    if row.verdict != "finding":
+        return ""
+    if row.size != "open":
+        side = "smaller" if row.size == "small" else "larger"
+        return f"It is real, and {side} than the margin of {margin:g}."
+    return "Its direction is shown, but it may be tiny." if not row.sim_low * row.sim_high else ""
 
 
 def _finding(analysis: Analysis, row: Any, group: str, where: str = "") -> Statement:
@@ -84,11 +136,9 @@ def _finding(analysis: Analysis, row: Any, group: str, where: str = "") -> State
     elif row.kind == "difference":
         claim = f"With {row.label}, {name} is {size} {side} than at the reference{where}."
     elif row.label != row.term:
-        subject = f"The chain {row.label}" if row.rivals else f"The term {row.label}"
+        subject = f"The {'chain' if row.rivals else 'term'} {with_levels(spec, row)}"
         claim = f"{subject} has an effect of {estimate(row)} on {name}{where}."
         detail = "These runs cannot tell which of those terms causes it."
-        if row.order == 1:
-            detail += f" The sign is that of changing {_move(analysis, row.term)}."
     elif row.order == 1:
         verb = "raises" if sign > 0 else "lowers"
         claim = f"Changing {_move(analysis, row.term)} {verb} {name} by {size}{where}."
@@ -97,8 +147,7 @@ def _finding(analysis: Analysis, row: Any, group: str, where: str = "") -> State
     else:
         claim = f"The interaction {row.label} has an effect of {estimate(row)} on {name}{where}."
         detail = _conditional(analysis, row, group) if row.order == 2 else ""
-    if row.within_margin and high < spec.margin:
-        detail += f" The effect is small: inside the margin of ±{spec.margin:g}."
+    detail = f"{_size(analysis, row)} {detail}".strip()
     if group and len(analysis.groups) > 1:
         detail += f" That does not show that it differs from one {group_noun(spec)} to another."
     return Statement(claim, detail.strip())
@@ -128,7 +177,7 @@ def _conditional(analysis: Analysis, row: Any, group: str) -> str:
     if main.empty:
         return ""
     levels = next(f.levels for f in analysis.spec.factors if f.name == second)
-    decimals = places(row.sim_high - row.effect)
+    decimals = places((row.sim_high - row.sim_low) / 2)
     low, high = (
         f"{number(main.item() + sign * row.effect, decimals, signed=True)} when {second} is "
         f"{level(value)}"
@@ -154,10 +203,11 @@ def _across_groups(analysis: Analysis, row: Any, effects: pd.DataFrame) -> State
             detail += f" Signs are those of changing {_move(analysis, row.term)}."
         return Statement(claim, detail)
     average = _finding(analysis, row, "", f", averaged over every {noun}")
-    alike = f"no two differ by more than {spec.margin or 0:g}"
+    margin = spec.margin_of(row.response) or 0
+    alike = f"no two differ by more than {margin:g}"
     if row.scope == "universal":
         scope = f"It is universal: tested for this effect alone, each {noun} shows it, and {alike}."
-    elif differences[["low", "high"]].abs().max(axis=None) < (spec.margin or 0):
+    elif differences[["low", "high"]].abs().max(axis=None) < margin:
         scope = f"Not every {noun} shows it on its own, though {alike}."
     else:
         scope = f"Whether it depends on the {noun} is undecided."
@@ -168,7 +218,7 @@ def _in_each_group(row: Any, each: pd.DataFrame) -> str:
     """A group with settings that the others lack has estimates, and chains, of its own."""
     sizes = listing(
         [
-            f"{estimate(own)}{f' for {own.label}' * (own.label != row.label)} in {own.group}"
+            f"{estimate(own)}{f' for {own.label}' if own.label != row.label else ''} in {own.group}"
             for own in each.itertuples()
         ]
     )
@@ -191,32 +241,25 @@ def _not_idle(analysis: Analysis, rest: pd.DataFrame, found: list[pd.DataFrame])
     acting = [name for name in names if name in paired and name in set(rest["term"])]
     subject = listing(acting) if len(acting) <= MOST_NAMED else f"{len(acting)} of these factors"
     claim = f"{subject} may still matter, through an interaction named above."
-    return [Statement(claim)] if acting else []
+    return [Statement(claim, topic=OPEN)] if acting else []
 
 
-def _rest(analysis: Analysis, rows: pd.DataFrame) -> list[Statement]:
-    joint = "scope" in rows
-    verdicts = rows["scope" if joint else "verdict"]
-    rows = rows.assign(
-        sim_low=rows["sim_low"].mask(verdicts == "negligible", rows["low"]),
-        sim_high=rows["sim_high"].mask(verdicts == "negligible", rows["high"]),
-    )
-    spec = analysis.spec
-    average = f" Sizes are averages over every {group_noun(spec)}." * joint
+def _rest(analysis: Analysis, rows: pd.DataFrame, response: str) -> list[Statement]:
+    spec, joint = analysis.spec, "scope" in rows
+    margin = spec.margin_of(response)
+    unsure = "Any size in an interval remains possible."
+    unsure += "" if margin else " No margin was stated, so none can be called negligible."
+    average = f" Sizes are averages over every {group_noun(spec)}." if joint else ""
     statements = []
-    for verdict, meaning in (
-        (
-            "negligible",
-            f"Each interval, here for one effect alone, is inside ±{spec.margin or 0:g}.",
-        ),
-        ("undecided", "No evidence is not no effect: any size in an interval remains possible."),
+    for verdict, topic, meaning in (
+        ("negligible", NEGLIGIBLE, f"Each interval is inside the margin of ±{margin or 0:g}."),
+        ("undecided", OPEN, unsure),
     ):
-        chosen = by_size(rows[verdicts == verdict]).itertuples()
-        if named := [
+        chosen = by_size(rows[rows["scope" if joint else "verdict"] == verdict]).itertuples()
+        named = [
             f"{r.label} {estimate(r)}{among(analysis, getattr(r, 'group', ''))}" for r in chosen
-        ]:
-            if len(named) > MOST_NAMED + 1:
-                named[MOST_NAMED:] = [f"and {len(named) - MOST_NAMED} smaller ones"]
-            claim = f"{verdict.capitalize()}: {'; '.join(named)}."
-            statements.append(Statement(claim, meaning + average))
+        ]
+        if named:
+            claim = f"{verdict.capitalize()}: {some_of(named, 'smaller ones')}."
+            statements.append(Statement(claim, meaning + average, topic=topic))
     return statements

@@ -25,9 +25,9 @@ _PLOTS: dict[str, Draw] = {
 }
 _APART = ("pareto", "half-normal", "interactions", "cube")
 _CAPTIONS = {
-    "effects": "Effects with their intervals: thick for one effect alone, thin for all at once. "
+    "effects": "Effects with their intervals: thick for pointwise, thin for simultaneous. "
     "A filled point is a finding; a shaded band is the margin for negligible effects.",
-    "pareto": "Pareto chart of the largest effects{}. A bar past the solid line is a finding.",
+    "pareto": "Pareto chart of the largest effects{}. A bar past its orange mark is a finding.",
     "half-normal": "Half-normal plot{}. Noise falls along the line, and real effects to its right.",
     "main-effects": "The mean at each level of each factor. Bars that do not overlap "
     "mark a finding.",
@@ -36,7 +36,7 @@ _CAPTIONS = {
     "cube": "Cube plot{}: the mean at each corner of the largest factors that were fully crossed.",
     "curves": "The mean at each level, with its interval, where that factor alone changes.",
     "residuals": "Residuals of the model that holds only the findings. Look for a funnel, a bend "
-    "or a lone point: the intervals assume none.",
+    "or a lone point.",
 }
 
 

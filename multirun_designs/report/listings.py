@@ -11,10 +11,10 @@ from multirun_designs.report.naming import group_noun, rows_of, setting_text
 ESTIMATE = {
     "label": "Term",
     "effect": "Effect",
-    "low": "Low",
-    "high": "High",
-    "sim_low": "Low, all at once",
-    "sim_high": "High, all at once",
+    "low": "Pointwise low",
+    "high": "Pointwise high",
+    "sim_low": "Simultaneous low",
+    "sim_high": "Simultaneous high",
     "p_adjusted": "p adjusted",
     "verdict": "Verdict",
 }
@@ -34,14 +34,32 @@ def flat_effects(analysis: Analysis) -> pd.DataFrame:
 
 
 def effects(analysis: Analysis, response: str) -> pd.DataFrame:
-    return headed(analysis, rows_of(analysis.effects, response), ESTIMATE)
+    rows, columns = rows_of(analysis.effects, response), dict(ESTIMATE)
+    verdict = {"verdict": columns.pop("verdict")}
+    columns |= {"data_share": "Data's share"} if rows["data_share"].notna().any() else {}
+    columns |= {"size": "Size"} if analysis.spec.margin_of(response) else {}
+    return headed(analysis, rows, columns | verdict)
+
+
+def outliers(analysis: Analysis) -> pd.DataFrame:
+    rows = analysis.outliers
+    rows = rows.assign(row=rows["row"] + 1, setting=rows["setting"].map(setting_text))
+    names = (
+        "response",
+        "run" if rows["run"].notna().any() else "setting",
+        "row",
+        "observed",
+        "expected",
+    )
+    return headed(analysis, rows, {name: name.capitalize() for name in names})
 
 
 def in_brief(analysis: Analysis, rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of `effects` for one response, a column a group: narrow enough for a paper."""
     columns = {
         group if len(analysis.groups) > 1 else "Effect": {
-            row.label: estimate(row) + " *" * (row.verdict == "finding") for row in own.itertuples()
+            row.label: estimate(row) + (" *" if row.verdict == "finding" else "")
+            for row in own.itertuples()
         }
         for group, own in rows.groupby("group", sort=False)
     }
@@ -94,7 +112,7 @@ def levels(analysis: Analysis, response: str) -> pd.DataFrame:
     rows = rows_of(analysis.levels, response)
     rows = rows.assign(setting=rows["setting"].map(setting_text))
     columns = {"setting": "Setting", "reference": "Reference", "runs": "Runs", "mean": "Mean"}
-    return headed(analysis, rows, columns | {"low": "Low", "high": "High"})
+    return headed(analysis, rows, columns | {"low": "Pointwise low", "high": "Pointwise high"})
 
 
 def front(analysis: Analysis, cost: str) -> pd.DataFrame:
@@ -107,6 +125,6 @@ def front(analysis: Analysis, cost: str) -> pd.DataFrame:
 
 def chains(analysis: Analysis) -> pd.DataFrame:
     rows = rows_of(analysis.effects, analysis.primary).drop_duplicates("term")
-    rows = rows.loc[[bool(chain) for chain in rows["aliases"]]]
+    rows = rows[rows["aliases"].map(bool).astype(bool) & (rows["kind"] == "effect")]
     whole = [" = ".join(chain) for chain in rows["aliases"]]
     return pd.DataFrame({"Term": list(rows["term"]), "Aliases": whole})

@@ -26,7 +26,7 @@ MOST_INTERACTIONS = 4
 
 
 def main_effects(analysis: Analysis, response: str, group: str = "") -> Figure | None:
-    """Bars are half the simultaneous margin, so two that do not overlap mark a finding."""
+    """Bars are half the threshold of a finding, so two that do not overlap mark a finding."""
     effects = rows_of(analysis.effects, response, group or None)
     mains = effects[is_main(effects)]
     factors = [f for f in analysis.spec.factors if (f.name,) in set(mains["factors"])]
@@ -48,7 +48,7 @@ def main_effects(analysis: Analysis, response: str, group: str = "") -> Figure |
         for row in own.itertuples():
             style = canvas.look(analysis.groups.index(row.group))
             y = analysis.means([factor.name], response, row.group).iloc[:, -1].to_numpy()
-            half = (row.sim_high - row.effect) / 2
+            half = row.threshold / 2
             panel.vlines(x, y - half, y + half, color=style["color"], lw=0.8)
             panel.plot(x, y, mfc=style["color"] if row.verdict == "finding" else "white", **style)
         place = panel.get_xaxis_transform()

@@ -12,13 +12,17 @@ from multirun_designs.report.naming import (
     group_noun,
     reference,
     response_label,
+    rows_of,
 )
 from multirun_designs.report.numbers import level, number
 
 _NOISE = {
-    "pure error": "Noise is the pure error: the spread between runs that repeat a setting.",
+    "pure error": "Noise is the pure error: the spread between runs that repeat a setting, with "
+    "Satterthwaite's degrees of freedom, so that it may differ between settings.",
     "residual": "Noise is the residual of the fitted model, and so includes any term left out.",
-    "interactions": "Without replicates, noise comes from the interactions, less the largest.",
+    "interactions": "Without replicates, noise comes from the interactions, leaving out up to a "
+    "third of them, the largest, with limits calibrated by simulation. Where more of them are "
+    "real, it overstates the noise and misses real effects.",
     "lenth": "Without replicates, noise comes from the smaller effects by Lenth's method, with "
     "limits calibrated by simulation. It assumes that most effects are small; where many are "
     "large, it overstates the noise and misses real effects.",
@@ -53,7 +57,7 @@ def _design(design: Design) -> str:
 
 def _judging(analysis: Analysis) -> list[str]:
     spec = analysis.spec
-    fits = analysis.fits[analysis.fits["response"] == analysis.primary]
+    fits = rows_of(analysis.fits, analysis.primary)
     name = response_label(spec, analysis.primary)
     effect = (
         "An effect is the mean response at a term's high level minus the mean at its low level, "
@@ -64,20 +68,28 @@ def _judging(analysis: Analysis) -> list[str]:
     )
     noise = [_NOISE[used] for used in fits["method"].unique()]
     if deviations := [
-        f"{number(fit.noise)}{f' ({fit.group})' * bool(fit.group)}"
+        f"{number(fit.noise)}{f' ({fit.group})' if fit.group else ''}"
         for fit in fits.dropna(subset="noise").itertuples()
     ]:
         noise.append(f"One run's standard deviation in {name} is about {', '.join(deviations)}.")
-    family = f", for every {group_noun(spec)} and across them," * (len(analysis.groups) > 1)
-    margin = (
-        f"An effect is negligible if its interval, taken alone, lies inside ±{spec.margin:g}."
-        if spec.margin
+    family = f", for every {group_noun(spec)} and across them," if len(analysis.groups) > 1 else ""
+    margin = spec.margin_of(analysis.primary)
+    size = (
+        f"It is negligible if it is no finding and that interval lies inside ±{margin:g}."
+        if margin
         else "No margin was stated, so no effect is called negligible."
     )
+    sampled = rows_of(analysis.effects, analysis.primary)["data_share"].notna().any()
+    data = (
+        "and, by a paired bootstrap, the sampling of the evaluation data"
+        if sampled
+        else "but not the sampling of the evaluation data"
+    )
     verdicts = (
-        f"The primary response is {name}. The intervals of all its effects{family} hold at once "
-        f"with {confidence(spec)} confidence, and a finding is an effect whose interval excludes "
-        f"zero. {margin} All else is undecided. The intervals cover the noise between runs, not "
-        "the choice of evaluation data, and say nothing of levels that were not tried."
+        f"The primary response is {name}. Its effects{family} share a family-wise error rate of "
+        f"{100 * spec.alpha:g}%. A finding is an effect whose direction a step-down test shows. "
+        f"An effect's size is given by its {confidence(spec)} simultaneous interval, which is cut "
+        f"at zero where the direction is shown. {size} All else is undecided. The intervals cover "
+        f"the noise between runs {data}. They say nothing of levels that were not tried."
     )
     return [text for text in (effect, " ".join(noise), verdicts) if text]

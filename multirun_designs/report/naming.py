@@ -1,22 +1,29 @@
 """How a report names responses, groups, settings and effects, and picks their rows."""
 
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from multirun_designs.analysis import Analysis
+from multirun_designs.analysis.layout import PARTLY_ALIASED
 from multirun_designs.design.terms import letters
 from multirun_designs.report.numbers import level
 from multirun_designs.spec import Spec
 
-PARTLY_ALIASED = " (partly aliased with "
+MOST_NAMED = 6
 
 
 def rows_of(table: pd.DataFrame, response: str, group: str | None = None) -> pd.DataFrame:
     rows = table[table["response"] == response]
     return rows if group is None else rows[rows["group"] == group]
+
+
+def overall(analysis: Analysis, response: str) -> pd.DataFrame:
+    """The effects averaged over the groups, or those of the only group."""
+    joint = rows_of(analysis.joint, response)
+    return joint if len(joint) else rows_of(analysis.effects, response)
 
 
 def by_size(effects: pd.DataFrame) -> pd.DataFrame:
@@ -51,6 +58,28 @@ def confidence(spec: Spec) -> str:
     return f"{100 * (1 - spec.alpha):g}%"
 
 
+def held_equal(spec: Spec) -> str:
+    return f"Held equal: {spec.held_equal}." if spec.held_equal else ""
+
+
+def some_of(items: Sequence[str], rest: str = "more") -> str:
+    if len(items) > MOST_NAMED + 1:
+        items = [*items[:MOST_NAMED], f"and {len(items) - MOST_NAMED} {rest}"]
+    return "; ".join(items)
+
+
+def with_levels(spec: Spec, row: Any) -> str:
+    """A term's label, with the change of each factor that stands in it as a main effect."""
+    moves = {f.name: f"{level(f.levels[0])} → {level(f.levels[-1])}" for f in spec.factors}
+    chain, partly, others = row.label.partition(PARTLY_ALIASED)
+    members = []
+    for member in chain.split(" = "):
+        move = moves.get(member) or moves.get(member.removeprefix("-"), "")
+        plain = row.kind != "effect" or move in ("", "-1 → 1")
+        members.append(member if plain else f"{member} ({move})")
+    return " = ".join(members) + partly + others
+
+
 def setting_text(setting: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {level(value)}" for name, value in setting.items())
 
@@ -72,7 +101,7 @@ def factor_names(spec: Spec) -> list[str]:
 def _in_letters(spec: Spec, term: str) -> str:
     names = factor_names(spec)
     codes = dict(zip(names, letters(names), strict=True))
-    sign = "" if term.split(" × ")[0] in codes else "-" * term.startswith("-")
+    sign = "-" if term.startswith("-") and term.split(" × ")[0] not in codes else ""
     parts = term[len(sign) :].split(" × ")
     return sign + "".join(codes[p] for p in parts) if all(p in codes for p in parts) else term
 
@@ -82,9 +111,8 @@ def plot_label(spec: Spec, label: str) -> str:
     chain, partly, _ = label.partition(PARTLY_ALIASED)
     first, *rest = chain.split(" = ")
     first = first if first in factor_names(spec) else _in_letters(spec, first)
-    return " = ".join([first, *(_in_letters(spec, member) for member in rest)]) + " †" * bool(
-        partly
-    )
+    text = " = ".join([first, *(_in_letters(spec, member) for member in rest)])
+    return f"{text} †" if partly else text
 
 
 def spelled_label(spec: Spec, label: str) -> str:
@@ -104,4 +132,5 @@ def letter_key(spec: Spec, texts: Iterable[str]) -> str:
         f"{code}:\u00a0{name}" for code, name in zip(codes, names, strict=True) if code != name
     ]
     key = [", ".join(pairs) + "."] if used and pairs else []
-    return " ".join(key + ["† Partly aliased: see the table of effects."] * ("†" in words))
+    key += ["† Partly aliased: see the table of effects."] if "†" in words else []
+    return " ".join(key)

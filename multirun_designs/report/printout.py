@@ -26,17 +26,19 @@ def as_text(analysis: Analysis, terms: Sequence[str] = ()) -> str:
     roles = {"Groups": ", ".join(spec.groups), "Replicates": spec.replicate, "Blocks": spec.block}
     used = {"Runs used": str(rows_of(analysis.fits, response)["runs"].sum()), "Factors": factors}
     heading = [f"{role}: {name}" for role, name in (used | roles).items() if name]
-    parts = ["\n".join(heading)]
+    parts = [summary(analysis, every_effect=True)]
+    parts += [f"Exploratory. {told(findings(analysis, r.name))}" for r in spec.responses[1:]]
+    parts.append("\n".join(heading))
     if analysis.design is not None:
         parts.append(f"The design, repeats aside:\n{describe(analysis.design)}")
     tables = {
         "Means": listings.levels(analysis, response),
-        "Lenth's limits for one effect (ME) and for all at once (SME)": listings.lenth(
+        "For comparison, Lenth's pointwise (ME) and simultaneous (SME) limits": listings.lenth(
             analysis, response
         ),
         "Cannot be estimated": listings.inestimable(analysis, response),
     }
-    if (rows_of(analysis.fits, response)["method"] != "lenth").any():
+    if len(rows_of(analysis.lenth, response)) < len(rows_of(analysis.fits, response)):
         tables["ANOVA of the full model; p is not corrected"] = listings.anova(
             analysis, response, "full"
         )
@@ -53,8 +55,6 @@ def as_text(analysis: Analysis, terms: Sequence[str] = ()) -> str:
         )
         tables[f"Fit {title}"] = pd.DataFrame([{head: model[key] for key, head in _FIT.items()}])
     parts += [f"{title}\n{aligned(table)}" for title, table in tables.items() if len(table)]
-    parts.append(summary(analysis, every_effect=True))
-    parts += [f"Exploratory. {told(findings(analysis, r.name))}" for r in spec.responses[1:]]
     return printable("\n\n".join(parts))
 
 
@@ -76,7 +76,9 @@ def _response(analysis: Analysis, response: str, terms: Sequence[str]) -> dict[s
         group: analysis_summary(analysis, response, group, models)
         for group in _fitted_groups(analysis, response)
     }
-    result = {"response": response, "findings": list(map(str, findings(analysis, response).found))}
+    said = findings(analysis, response)
+    result = {"response": response, "findings": list(map(str, said.found))}
+    result["remarks"] = list(map(str, said.rest))
     if len(analysis.groups) == 1:
         return result | groups[analysis.groups[0]]
     across = {

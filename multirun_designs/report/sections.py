@@ -27,7 +27,7 @@ def primary(analysis: Analysis) -> list[Section]:
         Table("levels", f"Mean {name} at each setting", listings.levels(analysis, response)),
         Table(
             "effects in brief",
-            f"Effects on {name} in brief, with {level} that hold all at once; * marks a finding",
+            f"Effects on {name} in brief, with simultaneous {level}; * marks a finding",
             listings.in_brief(analysis, effect_plots.notable(analysis, [response])),
         ),
         Table(
@@ -61,7 +61,12 @@ def primary(analysis: Analysis) -> list[Section]:
     ]
     checks: list[Block] = [
         *plots(analysis, "residuals"),
-        Table("lenth", f"Lenth's limits for {name}", listings.lenth(analysis, response)),
+        Table("outliers", "Outlying runs, which every table includes", listings.outliers(analysis)),
+        Table(
+            "lenth",
+            f"Lenth's limits for {name}, for comparison",
+            listings.lenth(analysis, response),
+        ),
         Table("models", f"Fit of the models of {name}", listings.models(analysis, response)),
     ]
     for model, terms in (("full", "every term"), ("reduced", "the findings and their parents")):
@@ -82,13 +87,13 @@ def costs(analysis: Analysis) -> Section:
         return Section("", [])
     name = response_label(analysis.spec, analysis.primary)
     caption = (
-        "Each point is a setting's mean. Filled points are on the front: no other setting did "
-        "better at less cost. Noise can move a setting on or off it."
+        "Each point is a setting's mean. Filled points are on the Pareto frontier: no other "
+        "setting did better at less cost. Noise can move a setting on or off it."
     )
     tables = [
         Table(
             f"front {cost}",
-            f"The front of {name} against {cost}",
+            f"The Pareto frontier of {name} against {cost}",
             listings.front(analysis, cost),
             True,
         )

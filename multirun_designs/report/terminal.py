@@ -2,24 +2,35 @@
 
 import textwrap
 from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
 
 import pandas as pd
 
 from multirun_designs.analysis import Analysis
 from multirun_designs.console import printable, text_table
-from multirun_designs.report.findings import Findings, Statement, findings
-from multirun_designs.report.naming import confidence, is_main, response_label, rows_of, within
+from multirun_designs.report.content import Findings, Statement
+from multirun_designs.report.findings import findings
+from multirun_designs.report.naming import (
+    confidence,
+    held_equal,
+    is_main,
+    response_label,
+    rows_of,
+    with_levels,
+    within,
+)
 from multirun_designs.report.next_steps import advice, best_settings
-from multirun_designs.report.numbers import level, number, places, shown
+from multirun_designs.report.numbers import number, places, shown
 
 WIDTH = 100
 
 
 def summary(analysis: Analysis, *, every_effect: bool = False) -> str:
-    """Notes, main effects with their margins of error, findings, and what to run next."""
-    parts = [_bullets(map(Statement, (*analysis.spec.notes, *analysis.notes)), "Note: ")]
+    """Notes, the findings in sentences, the main effects, and what to run next."""
+    notes = _bullets(map(Statement, (*analysis.spec.notes, *analysis.notes)), "Note: ")
+    parts = [_fill(held_equal(analysis.spec)), notes, told(findings(analysis))]
     parts += [_effects(analysis, group, every_effect) for group in analysis.groups]
-    parts.append(told(findings(analysis)))
     parts += [_bullets([best], "") for best in best_settings(analysis)]
     if steps := _bullets(advice(analysis)):
         parts.append(f"Next:\n{steps}")
@@ -27,7 +38,10 @@ def summary(analysis: Analysis, *, every_effect: bool = False) -> str:
 
 
 def told(findings: Findings) -> str:
-    return f"{_fill(findings.lead)}\n{_bullets([*findings.found, *findings.rest])}".strip()
+    lines = [_fill(findings.lead)]
+    for topic, some in groupby([*findings.found, *findings.rest], lambda each: each.topic):
+        lines += [f"{topic}:" if topic else "", _bullets(some)]
+    return "\n".join(filter(None, lines))
 
 
 def aligned(table: pd.DataFrame) -> str:
@@ -38,34 +52,28 @@ def aligned(table: pd.DataFrame) -> str:
 
 def _effects(analysis: Analysis, group: str, every_effect: bool) -> str:
     rows = rows_of(analysis.effects, analysis.primary, group)
-    rows = rows if every_effect else rows[is_main(rows)]
+    rows = rows if every_effect else rows[is_main(rows) | (rows["kind"] == "contrast")]
     if rows.empty:
         return ""
-    spec = analysis.spec
-    alone, together = rows["high"] - rows["effect"], rows["sim_high"] - rows["effect"]
-    decimals = places(alone.min()) if alone.min() > 0 else places(rows["effect"].abs().max(), 3)
-    moves = {f.name: f"{level(f.levels[0])} → {level(f.levels[-1])}" for f in spec.factors}
-    columns = [
-        ["Effect", *(number(value, decimals, signed=True) for value in rows["effect"])],
-        ["Alone", *(_margin(value, decimals) for value in alone)],
-        ["All at once", *(_margin(value, decimals) for value in together)],
-        ["Verdict", *rows["verdict"]],
-        ["Term", *(f"{r.label}  {_move(moves, r.term, r.kind)}" for r in rows.itertuples())],
-    ]
+    spec, narrowest = analysis.spec, (rows["high"] - rows["effect"]).min()
+    decimals = places(narrowest) if narrowest > 0 else places(rows["effect"].abs().max(), 3)
+
+    def line(row: Any) -> list[str]:
+        effect, *ends = (
+            number(value, decimals, signed=True)
+            for value in (row.effect, row.low, row.high, row.sim_low, row.sim_high)
+        )
+        limits = [" to ".join(pair) if pair[0] else "n/a" for pair in (ends[:2], ends[2:])]
+        sized = row.verdict == "finding" and row.size != "open"
+        verdict = f"finding, {row.size}" if sized else row.verdict
+        return [effect, *limits, verdict, with_levels(spec, row)]
+
+    head = ["Effect", "Pointwise", "Simultaneous", "Verdict", "Term"]
     what = "Effects" if every_effect else "Main effects"
     what = f"{what} on" if analysis.kind == "factorial" else "Differences from the reference in"
     title = f"{what} {response_label(spec, analysis.primary)}{within(group)}"
-    body = text_table(list(zip(*columns, strict=True)), right=range(3), indent="  ")
-    return f"{title}, with {confidence(spec)} margins of error\n{body}"
-
-
-def _move(moves: dict[str, str], term: str, kind: str) -> str:
-    move = moves.get(term, "") if kind == "effect" else ""
-    return f"({move})" if move not in ("", "-1 → 1") else ""
-
-
-def _margin(value: float, decimals: int) -> str:
-    return f"±{number(value, decimals)}" if pd.notna(value) else "n/a"
+    body = text_table([head, *map(line, rows.itertuples())], right=range(3), indent="  ")
+    return f"{title}, with {confidence(spec)} intervals\n{body}"
 
 
 def _fill(text: str, first: str = "") -> str:

@@ -1,14 +1,17 @@
 """From a table to the whole report."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from multirun_designs.analysis import Analysis, analyze
+from multirun_designs.files import guarded, is_guarded
 from multirun_designs.report.content import Section
 from multirun_designs.report.listings import flat_effects
+from multirun_designs.report.shareable import plain_table, shareable
 from multirun_designs.safe_csv import with_notes, write_csv
 from multirun_designs.spec import Response, Spec
 from multirun_designs.tables.load import load_study
@@ -17,16 +20,41 @@ Sections = Callable[[Analysis], Sequence[Section]]
 
 
 def write_report(
-    folder: str | Path, table: pd.DataFrame, spec: Spec, sections: Sections | None = None
+    folder: str | Path,
+    table: pd.DataFrame,
+    spec: Spec,
+    sections: Sections | None = None,
+    *,
+    force: bool = False,
 ) -> Analysis:
-    """Write effects.csv, report.html, figures/ and tables/. `sections` adds an app's own."""
+    """Write effects.csv, report.html, figures/ and tables/. `sections` adds an app's own.
+
+    Outside a study, only `force` replaces a file that this did not write or that has been changed.
+    """
+    folder = Path(folder)
+    places = folder, folder / "report.html", folder / "effects.csv"
+    free = is_guarded(places[1]) or (folder / "study.json").exists()
+    with nullcontext() if free else guarded("write_report", *places, force=force):
+        analysis = analyze(table, spec if spec.responses else _awaiting_results(spec))
+        shared, spec = shareable(table, analysis.spec)
+        _write(
+            folder,
+            shared,
+            replace(analysis, spec=spec) if shared is table else analyze(shared, spec),
+            sections,
+        )
+    return analysis
+
+
+def _write(
+    folder: Path, table: pd.DataFrame, analysis: Analysis, sections: Sections | None
+) -> None:
     # matplotlib and Jinja load only now: printing a summary should not wait for them.
     from multirun_designs.report import canvas, method, page
     from multirun_designs.report import sections as standard
 
-    folder = Path(folder)
-    analysis = analyze(table, spec if spec.responses else _awaiting_results(spec))
-    write_csv(folder / "effects.csv", with_notes(flat_effects(analysis), spec.notes))
+    effects = plain_table(flat_effects(analysis))
+    write_csv(folder / "effects.csv", with_notes(effects, analysis.spec.notes))
     with canvas.styled():
         own = sections(analysis) if sections else []
         parts = [section for section in own if section.first]
@@ -37,7 +65,6 @@ def write_report(
             parts += [standard.costs(analysis), standard.exploratory(analysis)]
         parts += [standard.runs(table), method.method(analysis)]
         page.write_page(folder, analysis, len(table), parts)
-    return analysis
 
 
 def _awaiting_results(spec: Spec) -> Spec:

@@ -15,6 +15,7 @@ from multirun_designs.design import fold_over, full_factorial, plackett_burman, 
 from multirun_designs.report.findings import findings
 from multirun_designs.report.next_steps import advice, best_settings
 from multirun_designs.report.numbers import interval
+from multirun_designs.spec import Contrast
 
 NAMES = ["src", "tgt", "key", "value", "heads", "len"]
 FRAC16 = md.fraction(NAMES, 16)
@@ -155,6 +156,75 @@ def test_the_advised_replicate_keeps_the_runs_that_exist(arguments, more):
     assert advice(md.analyze(table, spec))[0].command == f"app -m {more}"
 
 
+def test_the_summary_opens_with_what_matters_what_does_not_and_what_is_open():
+    table, spec = study(lambda x: 2 * x.tgt + 0.2 * x.key + 0.04 * x.heads, held_equal="40 updates")
+    lines = md.summary(md.analyze(table, replace(spec, margin=0.2))).splitlines()
+    assert lines[0] == "Held equal: 40 updates."
+    topics = ["What matters:", "What does not matter:", "Still open:"]
+    found, negligible, undecided = (lines[lines.index(topic) + 1] for topic in topics)
+    assert found.startswith("  - Changing tgt from 8 to 32 raises y by 4.00")
+    assert "real, and larger than the margin" in found + lines[lines.index(found) + 1][3:]
+    assert negligible.startswith("  - Negligible: ")
+    assert undecided.startswith("  - Undecided: heads +0.08")
+    assert lines.index(undecided) < lines.index("Main effects on y, with 95% intervals")
+
+
+def test_negligible_is_never_printed_beside_an_interval_that_leaves_the_margin():
+    table, spec = study(lambda x: 0 * x.src)
+    row = md.analyze(table, spec).effects.iloc[0]
+    for margin, verdict in (((row.high + row.sim_high) / 2, "undecided"), (0.2, "negligible")):
+        assert md.analyze(table, replace(spec, margin=margin)).effects.verdict[0] == verdict
+
+
+def test_responses_that_disagree_are_named():
+    table, spec = study(lambda x: 3 * x.value + x.tgt)
+    table = table.assign(acc=table.y + table.tgt, loss=table.y + table.value, params=table.y)
+    others = [md.Response(name=name, goal="min") for name in ("loss", "params")]
+    spec = replace(spec, responses=(*spec.responses, md.Response(name="acc"), *others))
+    (said,) = findings(md.analyze(table, replace(spec, costs=("params",)))).rest[1:]
+    assert "value at 32 improves y but worsens loss." in said.detail
+    assert said.detail.endswith("value has the largest estimate on y, but tgt on acc.")
+
+
+def test_an_outlying_run_is_named_with_what_it_hides():
+    table, spec = study(lambda x: 10 + 0.5 * x.tgt, seeds=1)
+    table["run"] = [f"r{row}" for row in table.index]
+    table.loc[5, "y"] -= 6
+    said = str(findings(md.analyze(table, spec)).rest[-1])
+    assert re.match(r"1 run is an outlier in y: r5 gave 3\.\d where the others suggest 9\.", said)
+    assert re.search(r"Without it, these would be findings: tgt \(\+(1\.0|0\.9)", said)
+
+
+def test_a_named_contrast_gets_its_answer_in_a_sentence():
+    asked = ("more=value - key", "at(heads=8) - at(heads=32)", "none=src*tgt - key*heads")
+    _, _, rest = sentences(lambda x: x.value, contrasts=tuple(map(Contrast.parse, asked)), margin=1)
+    assert re.match(
+        r"more \(value - key\) is \+2\.00 \(.*\) in y: above zero\. It is real", rest[0]
+    )
+    assert re.fullmatch(
+        r"at\(heads=8\) - at\(heads=32\) is 0\.00 \(.*\) in y: negligible\.", rest[1]
+    )
+    assert rest[2].endswith("cannot be estimated: its terms are aliased, and cancel.")
+
+
+def test_listed_points_keep_the_sign_of_their_alias():
+    table = pd.DataFrame({"key": [8, 56] * 3, "value": [56, 8] * 3, "y": [5, 1, 5.1, 1.1, 5.2, 1]})
+    factors = (md.Factor(name="key", levels=(8, 56)), md.Factor(name="value", levels=(56, 8)))
+    spec = md.Spec(factors=factors, responses=(md.Response(name="y"),))
+    assert "key (8 → 56) = value (56 → 8)" in md.summary(md.analyze(table, spec))
+    listed = md.analyze(table, replace(spec, model="list"))
+    assert md.summary(listed).count("key (8 → 56) = -value (8 → 56)") == 2
+    assert listed.effects.label.tolist() == ["key = -value"]
+
+
+def test_no_setting_is_best_where_the_direction_is_unknown():
+    unknown = (md.Response(name="y", goal="none"),)
+    analysis = md.analyze(*study(lambda x: x.tgt, responses=unknown, costs=("src",)))
+    assert analysis.best.empty
+    assert analysis.front.empty
+    assert "predicted" not in md.summary(analysis)
+
+
 ODD = ["<script>a</script>", r"$\bad{$", "=cmd|x_1"]
 
 
@@ -221,8 +291,10 @@ def test_plots_draw_the_analysis_s_own_numbers():
     bars = [segment[1, 0] for lines in pareto.collections for segment in lines.get_segments()]
     assert bars == pytest.approx(sorted(sizes, reverse=True))
     limits = [line.get_xdata()[0] for line in pareto.lines]
-    assert limits[0] == pytest.approx(analysis.fits["finding_limit"].item())
-    assert limits[2:] == pytest.approx(analysis.lenth[["sme", "me"]].iloc[0].tolist())
+    passing = analysis.effects.query("effect.abs() > threshold")
+    assert passing.term.tolist() == analysis.findings.term.tolist()
+    assert limits[0] == pytest.approx(passing.threshold.iloc[0])
+    assert limits[1:] == pytest.approx(analysis.lenth[["sme", "me"]].iloc[0].tolist())
     assert md.plot(analysis, "main-effects").axes[0].lines[1].get_ydata() == pytest.approx(
         [8, 12], abs=0.1
     )
@@ -259,7 +331,7 @@ def awkward():
     two, grouped = study(lambda x: 3 * x.tgt, groups=("de", "en"))
     yield "No effect on y can be estimated", table[:0], spec
     yield "16 failed", table.assign(status="failed", y=np.nan), spec
-    yield "no run is spare", table[:2], spec
+    yield "no residual degrees of freedom", table[:2], spec
     yield "every run has the same value", table.assign(y=1.0), spec
     yield "What cannot be estimated", table.drop(index=[2, 7]), spec
     german = two["pair"] == "de"
@@ -279,6 +351,47 @@ def test_a_new_report_removes_its_stale_files_and_none_of_the_user_s(tmp_path):
     table, spec = list_of_runs(2)
     md.write_report(tmp_path, table, spec)
     (tmp_path / "figures" / "mine.pdf").write_text("kept")
-    assert (tmp_path / "figures" / "curves.pdf").exists()
+    assert (tmp_path / "figures" / "effects.pdf").exists()
     md.write_report(tmp_path, table[:0], spec)
     assert [path.name for path in tmp_path.glob("figures/[!.]*")] == ["mine.pdf"]
+
+
+def test_a_report_replaces_nothing_of_the_user_s_unless_told_to(tmp_path):
+    table, spec = study(lambda x: x.tgt)
+    theirs = [tmp_path / "effects.csv", tmp_path / "tables" / "factors.csv"]
+    theirs[1].parent.mkdir()
+    for path in theirs:
+        path.write_text("mine")
+    with pytest.raises(md.UserError, match=r"effects\.csv was not written by"):
+        md.write_report(tmp_path, table[:0], spec)
+    assert [path.read_text() for path in theirs] == ["mine", "mine"]
+    md.write_report(tmp_path, table[:0], spec, force=True)
+    assert theirs[0].read_text().startswith("response,")
+    assert theirs[1].read_text() == "mine"
+    assert (tmp_path / "tables" / "factors-2.csv").exists()
+
+
+def test_the_files_hold_no_absolute_path_and_no_control_character(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    corpora, name = ("/home/ann lee/a/t.tsv", "/home/ann lee/b/t.tsv"), "e\x1b[2J\u202ex"
+    table = pd.DataFrame({"data": corpora * 3, name: [1, 2, 1.1, 2.2, 1.2, 2.1]})
+    table["cause"] = "No such file: /home/ann lee/x.pt \x9b"
+    spec = md.Spec(
+        factors=(md.Factor(name="data", levels=corpora, overrides=("d=a", f"d='{corpora[1]}'")),),
+        responses=(md.Response(name=name),),
+        title="/home/ann lee/study\x07",
+        notes=("Read from /home/ann lee/c.tsv.",),
+        program=("python", "/home/ann lee/app.py"),
+        arguments=(f"valid={tmp_path}/v.tsv", "hydra/launcher=pool"),
+    )
+    analysis = md.write_report(tmp_path / "out", table, spec)
+    assert "/home/ann lee/app.py" in md.summary(analysis)
+    for path in (tmp_path / "out").rglob("*.*"):
+        if path.suffix != ".pdf":
+            text = path.read_text(encoding="utf-8")
+            assert not re.search(f"ann lee|{tmp_path.name}|[\x07\x1b\x9b\u202e]", text), path
+    page = html.unescape((tmp_path / "out" / "report.html").read_text(encoding="utf-8"))
+    assert "Changing data from PATH_TO/a/t.tsv to PATH_TO/b/t.tsv raises" in page
+    assert (
+        "python PATH_TO/app.py -m valid=v.tsv hydra/launcher=pool \"d='PATH_TO/b/t.tsv'\"" in page
+    )
