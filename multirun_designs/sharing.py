@@ -6,7 +6,7 @@ from typing import Any
 
 _FOLDERS = re.compile(
     r"""
-    (?<![\w./\\<)%]) (?:~\w*|[A-Za-z]:|\\)? [/\\] (?![\s/])  # the root, and no part of a URL
+    (?<![\w./\\<)%]) (?: (?:~\w*)?/ | [A-Za-z]:[/\\] | \\\\ | ~\\ ) (?![\s/])  # a root, in no URL
     (?: (?:(?!\s[/~])[^/\\\n])+ [/\\] )*  # folders, with spaces, up to the next path
     """,
     re.VERBOSE,

@@ -134,6 +134,8 @@ def test_a_study_that_lost_its_connection_is_sent_from_its_folders(tmp_path, ser
         ("/home/Ada Byron, PhD/a.tsv, /data/b.tsv (en-tr)", "a.tsv, b.tsv (en-tr)"),
         ("data.train=[~/x/a.tsv]", "data.train=[a.tsv]"),
         (r"C:\Users\ada\a.tsv", "a.tsv"),
+        (r"\\server\ada\a.tsv", "a.tsv"),
+        (r"$\beta$", None),
         ("From https://tatoeba.org/en/, d_k / d_v, tokens/s, my/own.tsv, 8/(2)/2", None),
     ],
 )
