@@ -46,7 +46,11 @@ def prepare_all(configs: Sequence[RunConfig], earlier: Sequence[Record]) -> dict
 
 @lru_cache(maxsize=8)
 def texts(corpus: Corpus) -> dict[str, str]:
-    held = [(each.source_text, each.references) for each in (corpus.valid, corpus.test) if each]
+    held = [
+        (each.source_text, each.references, *each.more_references)
+        for each in (corpus.valid, corpus.test)
+        if each
+    ]
     return {TEXT: digest(corpus.text_digest), SCORED: digest(held)}
 
 
