@@ -2,6 +2,8 @@ import random
 
 import hydra
 
+import multirun_designs
+
 
 @hydra.main(config_path=".", config_name="cake", version_base="1.3")
 def bake(cfg):
@@ -11,4 +13,5 @@ def bake(cfg):
 
 
 if __name__ == "__main__":
+    multirun_designs.allow_hydra()  # needed on Python 3.14
     bake()

@@ -4,21 +4,10 @@
     translator.translate("The cat sleeps.")
     HeadAnalysis("my-study/runs/my-run").causes
 
-The classes load on first use, because they need torch and every command imports this package.
+`__init__.pyi` lists the public names. They load on first use, because they need torch and every
+command imports this package.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from nmt_lab.heads.analysis import HeadAnalysis as HeadAnalysis
-    from nmt_lab.inference.translator import Translator as Translator
-
-__all__ = ["HeadAnalysis", "Translator"]
-_MODULES = {"HeadAnalysis": "heads.analysis", "Translator": "inference.translator"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"nmt_lab.{_MODULES[name]}"), name)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,14 @@
+from .analysis import Analysis as Analysis
+from .analysis import analyze as analyze
+from .design import describe as describe
+from .design import fraction as fraction
+from .errors import UserError as UserError
+from .python314 import allow_hydra as allow_hydra
+from .report import summary as summary
+from .report import write_report as write_report
+from .report.gallery import plot as plot
+from .spec import Contrast as Contrast
+from .spec import Factor as Factor
+from .spec import Response as Response
+from .spec import Spec as Spec
+from .tables.load import load as load
