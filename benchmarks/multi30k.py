@@ -7,7 +7,6 @@ order. The same is done to the translations, and BLEU counts the tokens between 
 import argparse
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from sacrebleu.metrics import BLEU
@@ -16,8 +15,8 @@ from sacremoses import MosesPunctNormalizer, MosesTokenizer
 from multirun_designs.errors import UserError
 from nmt_lab.cli import options
 from nmt_lab.data.languages import Pair
-from nmt_lab.loading.text import read_text
-from nmt_lab.metrics import Scorer
+from nmt_lab.loading.options import Search
+from nmt_lab.loading.text import text_for
 from nmt_lab.runs import StoredRun
 
 PAIR = Pair.parse("en-de")
@@ -40,8 +39,7 @@ def main(argv: list[str] | None = None) -> None:
     run, stem = StoredRun.open(arguments.run), STEMS[arguments.split]
     if Pair.parse(run.config.pair) != PAIR:
         raise UserError(f"{run.folder} translates {run.config.pair}, not {PAIR}.")
-    chosen = replace(run.config.data.read, encoding="utf-8", columns=None)
-    text = read_text([arguments.corpus / stem], PAIR, chosen)
+    text = text_for(run, [str(arguments.corpus / stem)])
     if ".tok." in text.description:
         raise UserError(f"{arguments.corpus} lacks the raw {stem}.en and {stem}.de.")
     references = tokenised(text.references)
@@ -49,13 +47,13 @@ def main(argv: list[str] | None = None) -> None:
     if released.exists() and released.read_text(encoding="utf-8").splitlines() != references:
         raise UserError(f"Tokenising the raw references does not give {released}.")
 
-    from nmt_lab.inference.lines import LineTranslator, Remarks
+    from nmt_lab.inference.lines import LineTranslator
 
-    translator = LineTranslator(run.folder, options.search_of(arguments), arguments.device)
-    translations = translator.best(text.sources, Remarks())
+    translator = LineTranslator(run.folder, options.chosen(Search, arguments))
+    translations = translator.best(text.sources)
     bleu = BLEU(tokenize="none", smooth_method="none", force=True)
     published = bleu.corpus_score(tokenised(translations), [references])
-    scorer = Scorer(text.references, "de")
+    scorer = text.scorer()
     plain, signatures = scorer.score(translations), scorer.signatures()
     options.print_lines(
         f"{text.description}: {len(translations):,} sentences",

@@ -1,18 +1,15 @@
 """`nmt_lab compare`: is one run better than another on a text, and on which sentences?"""
 
-import argparse
-import textwrap
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from multirun_designs.console import text_table
 from multirun_designs.errors import UserError
 from nmt_lab.cli import options
-from nmt_lab.loading.options import require_count
+from nmt_lab.loading.options import Scoring, Search, require_count
 
 if TYPE_CHECKING:
     from nmt_lab.inference.comparison import Sentence, Test
-    from nmt_lab.loading.text import ParallelText
-    from nmt_lab.runs import StoredRun
 
 ALPHA = 0.05
 SEEDS = (
@@ -22,11 +19,8 @@ SEEDS = (
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="nmt-lab compare",
-        description=f"Compare two runs by sacrebleu's paired bootstrap. {SEEDS}",
-        epilog="Example: compare RUN_A RUN_B test.en test.tr",
-    )
+    about = f"Compare two runs by sacrebleu's paired bootstrap. {SEEDS}"
+    parser = options.parser_for("compare", about, "RUN_A RUN_B test.en test.tr")
     parser.add_argument("runs", nargs=2, metavar="RUN", help="A, the baseline, and then B")
     options.add_text(parser)
     add = parser.add_argument
@@ -34,38 +28,35 @@ def main(argv: list[str]) -> int:
     add("--show", type=int, default=3, metavar="N", help="sentences in favour of each; default: 3")
     options.add_search(parser)
     arguments = parser.parse_intermixed_args(argv)
-    search, scoring = options.search_of(arguments), options.scoring_of(arguments)
+    search, scoring = options.chosen(Search, arguments), options.chosen(Scoring, arguments)
     require_count("--samples", arguments.samples)
     if arguments.show < 0:
         raise UserError(f"--show must be 0 or more, not {arguments.show}.")
 
-    from nmt_lab.inference.comparison import differing, paired_bootstrap
-    from nmt_lab.inference.scores import metrics
-    from nmt_lab.loading.text import save_text, write_lines
-    from nmt_lab.runs import StoredRun
+    from nmt_lab.inference.comparison import common_text, differing, paired_bootstrap
+    from nmt_lab.inference.saving import Saver
+    from nmt_lab.inference.scores import Scored, metric_names, scorer_for
+    from nmt_lab.loading.consent import open_run
+    from nmt_lab.loading.overlap import told, trained_rows, unseen_rows
 
-    runs = dict(zip("AB", map(StoredRun.open, arguments.runs), strict=True))
-    text = _common_text(runs["A"], runs["B"], arguments)
-    metrics(scoring, [""])  # A mistyped option should not wait for the translations.
+    runs = {k: open_run(folder, search) for k, folder in zip("AB", arguments.runs, strict=True)}
+    text = common_text(runs["A"], runs["B"], arguments.files, arguments.split)
+    scorer = scorer_for(text, metric_names(runs.values(), scoring), scoring)
     options.warn_about([text])
-    if arguments.save:
-        save_text(text, arguments.save)
+    trained = {letter: trained_rows(run, text) for letter, run in runs.items()}
+    rows = unseen_rows(text, trained.values())
+    saver, left_out = Saver("compare", arguments.save, arguments.force), len(text) - len(rows)
+    saver.begin(text.part(rows), "a.hyp.txt", "b.hyp.txt")
 
-    from nmt_lab.inference.lines import LineTranslator, Remarks
+    from nmt_lab.inference.lines import LineTranslator
 
-    translators = {
-        k: LineTranslator(run.folder, search, arguments.device) for k, run in runs.items()
-    }
-    outputs = []
+    translators = {k: LineTranslator(run.folder, search, f"{k}: Pair") for k, run in runs.items()}
+    both = []
     for letter, translator in translators.items():
-        remarks = Remarks("Pair")
-        outputs.append(translator.best(text.sources, remarks))
-        options.warn(f"{letter}: {remark}" for remark in remarks)
-        if arguments.save:
-            write_lines(arguments.save / f"{letter.lower()}.hyp.txt", outputs[-1])
-    first, second = outputs
-    tests = paired_bootstrap(text, first, second, scoring, arguments.samples)
-    sentences = differing(text, first, second, scoring)
+        both.append(Scored(text, scorer, translator.best(text.sources)))
+        options.warn(translator.remarks.told())
+        saver.write(f"{letter.lower()}.hyp.txt", [both[-1].translations[row] for row in rows])
+    tests, sentences = paired_bootstrap(both, rows, arguments.samples), differing(both, rows)
     better = {
         "A": [each for each in sentences if each.difference < 0],
         "B": [each for each in sentences if each.difference > 0],
@@ -77,7 +68,9 @@ def main(argv: list[str]) -> int:
                 "runs": [str(run.folder) for run in runs.values()],
                 "search": [translator.settings for translator in translators.values()],
                 "text": text.description,
-                "sentences": len(first),
+                "sentences": len(rows),
+                "trained_on": [None if own is None else len(own) for own in trained.values()],
+                "left_out": left_out,
                 "differing": len(sentences),
                 **{name: asdict(test) for name, test in tests.items()},
                 "better": {letter: list(map(asdict, some)) for letter, some in shown.items()},
@@ -86,16 +79,19 @@ def main(argv: list[str]) -> int:
         )
         return 0
 
+    checks = [told(letter, own, text) for letter, own in trained.items()]
+    checks += [f"What either trained on is left out, and {len(rows):,} remain."] if left_out else []
     options.print_lines(
         text.description,
         *(
             f"{k}  {run.folder}: {options.spoken(translators[k].settings)}"
             for k, run in runs.items()
         ),
+        options.paragraph(*checks),
         "",
         *_test_lines(tests),
         "",
-        f"They translate {len(sentences):,} of {len(first):,} sentences differently. By chrF, A is "
+        f"They translate {len(sentences):,} of {len(rows):,} sentences differently. By chrF, A is "
         f"better on {len(better['A']):,} and B on {len(better['B']):,}.",
     )
     for letter, some in shown.items():
@@ -104,42 +100,23 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _common_text(a: "StoredRun", b: "StoredRun", arguments: argparse.Namespace) -> "ParallelText":
-    from nmt_lab.data.languages import Pair
-    from nmt_lab.loading.text import own_text, text_for
-
-    if Pair.parse(a.config.pair) != Pair.parse(b.config.pair):
-        raise UserError(
-            f"{a.folder} translates {a.config.pair} and {b.folder} {b.config.pair}. "
-            "A paired test needs the same sentences."
-        )
-    text = text_for(a, arguments.files, arguments.split)
-    differs = not arguments.files and a.digest != b.digest
-    if differs and own_text(b, arguments.split).digest != text.digest:
-        raise UserError(
-            "The two runs were not scored on the same sentences. Name files that neither "
-            "was trained on."
-        )
-    return text
-
-
 def _test_lines(tests: "dict[str, Test]") -> list[str]:
-    from nmt_lab.inference.scores import LABELS
+    from nmt_lab.metrics import METRICS
 
     rows, verdicts = [["", "A", "B", "B - A", "p"]], []
     for name, test in tests.items():
         scores = [f"{s:.2f} ± {m:.2f}" for s, m in zip(test.scores, test.margins, strict=True)]
-        rows.append([LABELS[name], *scores, f"{test.difference:+.2f}", f"{test.p:.4f}"])
-        leader = "B" if test.difference > 0 else "A"
+        rows.append([METRICS[name].label, *scores, f"{test.difference:+.2f}", f"{test.p:.4f}"])
+        leader = "B" if (test.difference > 0) == (METRICS[name].goal == "max") else "A"
         verdict = f"{leader} is better" if test.p < ALPHA else "no difference is shown"
-        verdicts.append(f"by {LABELS[name]}, {verdict}")
+        verdicts.append(f"by {METRICS[name].label}, {verdict}")
     return [
         options.table(rows),
         "",
-        *(f"{LABELS[name]}  {test.signature}" for name, test in tests.items()),
+        text_table([[METRICS[name].label, test.signature] for name, test in tests.items()]),
         "",
         f"On this text, at p < {ALPHA}: {'; '.join(verdicts)}. ± is a score's 95% interval.",
-        textwrap.fill(SEEDS, 100),
+        options.paragraph(SEEDS),
     ]
 
 

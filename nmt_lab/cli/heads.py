@@ -2,91 +2,104 @@
 
 import argparse
 import sys
-import textwrap
 from pathlib import Path
+from typing import Any
 
 from multirun_designs.errors import UserError
+from multirun_designs.files import FORCE_HELP, guarded
 from nmt_lab.cli import options
-from nmt_lab.cli.head_options import add_options, options_of
-from nmt_lab.heads.options import PARTS, Options
-
-MOST_SENTENCES = 50
-DOING = {
-    "roles": "Measuring where each head looks",
-    "causes": "Switching each head off",
-    "pruning": "Pruning, by importance and at random",
-    "ranks": "Measuring and cutting ranks",
-}
+from nmt_lab.heads.options import PAGE, PARTS, Options
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="nmt-lab heads",
-        description="Write one page on a run's heads: maps, roles, causes, pruning and used "
-        "dimensions. For a study, record in every finished run what eval.heads=true does.",
-        epilog="Examples: heads RUN | heads RUN --only maps --sentence 'The cat sleeps.'",
+    parser = options.parser_for(
+        "heads",
+        "Write one page on a run's heads: attention maps, roles, ablation (causes), pruning and "
+        "effective ranks. For a study, record in every finished run what eval.heads=true does.",
+        "RUN",
+        "RUN --only maps --sentence 'The cat sleeps.'",
     )
     add = parser.add_argument
-    add("folder", metavar="RUN|STUDY", help="a finished run's folder, or a study's")
+    add("folder", type=options.path, metavar="RUN|STUDY", help="a finished run, or a study")
     add("--sentence", action="append", metavar="TEXT", help="draw its maps; may be repeated")
-    add("--sentences", metavar="FILE", help="one a line, and after a tab any translation to use")
+    text = "one a line, and after a tab any translation to use"
+    add("--sentences", type=options.path, metavar="FILE", help=text)
     add("--only", nargs="+", choices=PARTS, metavar="PART", help=f"of {', '.join(PARTS)}")
-    add("--out", metavar="DIR", help="default: RUN/heads, or with --only RUN/heads-PART")
+    text = "default: RUN/heads, or with --only RUN/heads-PART"
+    add("--out", type=options.path, metavar="DIR", help=text)
+    add("--force", action="store_const", const=True, help=FORCE_HELP)
     add_options(parser, limit=Options.limit, beam=Options.beam)
     arguments = parser.parse_args(argv)
-    chosen, folder = options_of(arguments), Path(arguments.folder).expanduser()
+    folder = arguments.folder
 
-    from nmt_lab.runs import StoredRun, is_study
+    from nmt_lab.heads.sentences import sentences
+    from nmt_lab.runs import is_study
 
     if is_study(folder):
         given = {name for name, value in vars(arguments).items() if value is not None}
         if extra := sorted(given - {"folder", "device"}):
-            raise UserError(f"--{extra[0]} is for one run, and {folder} is a study.")
+            raise UserError(
+                f"--{extra[0].replace('_', '-')} is for one run, and {folder} is a study."
+            )
         return _study(folder, arguments.device or "auto")
 
-    StoredRun.open(folder)
+    chosen = options_of(arguments)
     parts = [part for part in PARTS if part in (arguments.only or PARTS)]
-    texts = _sentences(arguments.sentence or [], arguments.sentences)
+    texts = sentences(arguments.sentence or [], arguments.sentences)
     if texts and "maps" not in parts:
         raise UserError("Sentences are shown in the maps. Add maps to --only.")
     name = "heads" if len(parts) == len(PARTS) else "-".join(["heads", *parts])
-    out = Path(arguments.out).expanduser() if arguments.out else folder / name
+    out = arguments.out or folder / name
     if (out / "report.html").exists() or is_study(out):
         raise UserError(f"{out} holds a report, whose figures would be lost. Choose another --out.")
 
-    from nmt_lab.heads.analysis import HeadAnalysis
-    from nmt_lab.heads.page.write import PAGE, samples, write_page
+    with guarded("heads", out, out / PAGE, force=bool(arguments.force), inputs=_read(arguments)):
+        from nmt_lab.heads.analysis import HeadAnalysis
+        from nmt_lab.heads.page.write import write_page
 
-    heads = HeadAnalysis(folder, **chosen)
-    maps = [heads.maps(*text) for text in texts] or (samples(heads) if "maps" in parts else [])
-    if {"pruning", "ranks"} & set(parts):
-        heads.apart  # noqa: B018  A bad file should not wait for the first parts.
-    out.mkdir(parents=True, exist_ok=True)
-    found = write_page(heads, out, parts, maps, lambda part: _progress(DOING[part]))
+        heads = HeadAnalysis(folder, **chosen)
+        found = write_page(heads, out, parts, texts, _progress)
     paragraphs = [*heads.notes, found.lead, *map(str, found.found)]
-    lines = [line for text in paragraphs for line in [*textwrap.wrap(text, 100), ""]]
+    lines = [f"{options.paragraph(text)}\n" for text in paragraphs]
     options.print_lines("", *lines, f"Tables: {out / 'tables'}", f"Page: {out / PAGE}")
     return 0
 
 
-def _sentences(typed: list[str], file: str | None) -> list[tuple[str, str | None]]:
-    from nmt_lab.inference.stream import line_groups
+def add_options(parser: argparse.ArgumentParser, *, limit: object, beam: object) -> None:
+    """Those that `prune` has too. `limit` and `beam` are the defaults, as the help names them."""
+    add = parser.add_argument_group("scoring").add_argument
+    text = f"the fall on validation before which pruning stops; default: {Options.tolerance:g}"
+    add("--tolerance", type=float, metavar="BLEU", help=text)
+    for name, use in (("valid", "choose"), ("test", "score")):
+        text = f"parallel text to {use} on, as for `score`; default: the run's own"
+        add(f"--{name}", nargs="+", metavar="FILE", help=text)
+    add(
+        "--limit",
+        type=int,
+        metavar="N",
+        help=f"score at most N sentences of each; default: {limit}",
+    )
+    add("--beam", type=int, metavar="N", help=f"1 is greedy search; default: {beam}")
+    add("--draws", type=int, metavar="N", help=f"random orders; default: {Options.draws}")
+    text = "order heads by the importance normalised by layer, as Michel et al. do"
+    add("--normalised", action="store_const", const=True, help=text)
+    options.add_loading(parser)
 
-    lines, problem = list(typed), "--sentence is empty."
-    if any("\ud800" <= char <= "\udfff" for text in typed for char in text):
-        raise UserError("--sentence is not UTF-8 text. Set your terminal to UTF-8.")
-    if file:
-        if not (path := Path(file).expanduser()).exists() or path.is_dir():
-            raise UserError(f"There is no file {path}. For one sentence, use --sentence.")
-        with path.open("rb") as stream:
-            lines += [line for group in line_groups(stream.read, file) for line in group]
-        problem = f"{file} holds no sentence."
-    cells = [[cell.strip() for cell in line.split("\t")] for line in lines if line.strip()]
-    if (typed or file) and not cells:
-        raise UserError(problem)
-    if len(cells) > MOST_SENTENCES:
-        raise UserError(f"A page shows at most {MOST_SENTENCES} sentences, not {len(cells):,}.")
-    return [(source, rest[0] if rest and rest[0] else None) for source, *rest in cells]
+
+def options_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Those that were given. They, the run and the user's files are checked before torch loads."""
+    from nmt_lab.heads.reach import open_for_heads
+    from nmt_lab.loading.text import text_for
+
+    run = open_for_heads(arguments.folder, options.chosen(Options, arguments))
+    for files in filter(None, (arguments.valid, arguments.test)):
+        text_for(run, files)
+    return options.given(Options, arguments)
+
+
+def _read(arguments: argparse.Namespace) -> list[Path]:
+    typed = [arguments.sentences, *(arguments.valid or ()), *(arguments.test or ())]
+    return [options.path(each) for each in typed if each]
 
 
 def _study(folder: Path, device: str) -> int:

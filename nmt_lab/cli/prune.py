@@ -1,19 +1,11 @@
 """`nmt_lab prune`: a really smaller run, without the heads that matter least."""
 
-import argparse
-import math
-import textwrap
-from itertools import islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from multirun_designs.errors import UserError
 from nmt_lab.cli import options
-from nmt_lab.cli.head_options import add_options, options_of
-from nmt_lab.heads.names import ALL, KINDS, Head, named
-
-if TYPE_CHECKING:
-    from nmt_lab.heads.analysis import HeadAnalysis
+from nmt_lab.cli.heads import add_options, options_of
+from nmt_lab.heads.names import ALL, KINDS, named
 
 ROWS = {
     "heads": ("Heads", ","),
@@ -26,22 +18,23 @@ ROWS = {
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="nmt-lab prune",
-        description="Write a smaller run. Heads go in order of importance, until the next would "
-        "cost the tolerance on validation. The result is scored on test.",
-        epilog="Examples: prune RUN | prune RUN --share 0.5 --type decoder --out small",
+    parser = options.parser_for(
+        "prune",
+        "Write a smaller run. Heads go in order of importance, until the next would cost the "
+        "tolerance on validation. The result is scored on test.",
+        "RUN",
+        "RUN --share 0.5 --type decoder --out small",
     )
     add = parser.add_argument
-    add("run", metavar="RUN", help="a finished run's folder")
+    add("folder", metavar="RUN", help="a finished run's folder")
     add("--share", type=float, metavar="S", help="remove this share instead, such as 0.25")
     add("--type", choices=list(KINDS), help="remove heads of this type of attention alone")
     add("--heads", nargs="+", metavar="HEAD", help="remove these instead, such as cross.2.1")
-    add("--out", metavar="DIR", help="a new folder; default: RUN/pruned-<heads left>")
+    text = "a new or empty folder; default: RUN/pruned-<heads left>"
+    add("--out", type=options.path, metavar="DIR", help=text)
     add("--json", action="store_true", help="print the results with every digit")
     add_options(parser, limit="all", beam="the run's own")
     arguments = parser.parse_args(argv)
-    chosen = {"limit": None, "beam": None} | options_of(arguments)
     ways = [name for name in ("tolerance", "share", "heads") if vars(arguments)[name] is not None]
     ways += ["type"] if arguments.heads and arguments.type else []
     if len(ways) > 1:
@@ -49,53 +42,28 @@ def main(argv: list[str]) -> int:
     if arguments.share is not None and not 0 < arguments.share <= 1:
         raise UserError(f"--share is above 0 and at most 1, as in 0.25, not {arguments.share:g}.")
 
-    from nmt_lab.runs import StoredRun
-
-    run = StoredRun.open(arguments.run)
+    given = {"limit": None, "beam": None} | options_of(arguments)
 
     from nmt_lab.heads.analysis import HeadAnalysis
     from nmt_lab.heads.pruned import require_free, write_pruned
+    from nmt_lab.heads.pruning import chosen
 
-    if out := arguments.out and Path(arguments.out).expanduser():
-        require_free(out)
-    heads = HeadAnalysis(run.folder, **chosen)
-    removed = _chosen(heads, arguments)
-    out = out or run.folder / f"pruned-{len(heads.heads) - len(removed)}"
-    report = write_pruned(heads, removed, arguments.type or ALL, out)
+    if arguments.out:
+        require_free(arguments.out)
+    heads, scope = HeadAnalysis(arguments.folder, **given), arguments.type or ALL
+    if arguments.heads:
+        removed = named(heads.heads, options.words(" ".join(arguments.heads)))
+    else:
+        removed = chosen(heads.held_out[0], scope, heads.options, arguments.share)
+    if not removed:
+        raise UserError(f"--heads names no head. A name is like {heads.heads[0]}.")
+    out = arguments.out or heads.run.folder / f"pruned-{len(heads.heads) - len(removed)}"
+    report = write_pruned(heads, removed, scope, out)
     if arguments.json:
         options.print_json({"run": str(out)} | report)
     else:
         options.print_lines(*_told(report), f"The pruned run is in {out}.")
     return 0
-
-
-def _chosen(heads: "HeadAnalysis", arguments: argparse.Namespace) -> list[Head]:
-    from nmt_lab.heads.pruning import by_importance, heads_in, limit
-
-    if arguments.heads:
-        if not (names := " ".join(arguments.heads).replace(",", " ").split()):
-            raise UserError(f"--heads names no head. A name is like {heads.heads[0]}.")
-        return named(heads.heads, names)
-    (chooser, _), scope, tolerance = heads.apart, arguments.type or ALL, heads.options.tolerance
-    if not (size := len(heads_in(chooser, scope))):
-        raise UserError(f"{arguments.run} has no {scope} heads left.")
-    order = by_importance(chooser, scope, normalised=heads.options.normalised)
-    if arguments.share:
-        if not (count := int(arguments.share * size + 0.5)):
-            raise UserError(f"--share {arguments.share:g} of {size} heads rounds to none.")
-        return list(islice(order, count))
-    found = limit(chooser, order, size, tolerance)
-    if math.isnan(found.share):
-        raise UserError(
-            f"The whole model scores {chooser.bleu():.2f} BLEU, so a fall of {tolerance:g} cannot "
-            "tell where to stop. Give --share."
-        )
-    if not found.removed:
-        raise UserError(
-            f"The first step already costs {tolerance:g} BLEU on validation, so nothing was "
-            "written. Raise --tolerance, or give --share."
-        )
-    return found.removed
 
 
 def _told(report: dict[str, Any]) -> list[str]:
@@ -114,5 +82,5 @@ def _told(report: dict[str, Any]) -> list[str]:
         f"best of three passes at beam {report['beam']}. {same:,} of {report['test_sentences']:,} "
         "translations equal those of the whole model with these heads masked."
     )
-    removed = textwrap.wrap(f"Removed: {' '.join(report['removed'])}", 100)
-    return [*report["notes"], *removed, "", options.table(rows), "", *textwrap.wrap(text, 100)]
+    removed = options.paragraph("Removed:", *report["removed"])
+    return [*report["notes"], removed, "", options.table(rows), "", options.paragraph(text)]

@@ -1,95 +1,103 @@
-"""`nmt_lab score`: BLEU and chrF of a run, or of every run of a study, on any parallel text."""
+"""`nmt_lab score`: the scores of a run, or of every run of a study, on any parallel text."""
 
 import argparse
-from dataclasses import asdict
-from pathlib import Path
 
 from multirun_designs.errors import UserError
 from nmt_lab.cli import options
-from nmt_lab.loading.options import LENGTHS
+from nmt_lab.loading.options import LENGTHS, Scoring, Search
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="nmt-lab score",
-        description="Translate parallel text, and score it as sacrebleu does. For a study, every "
-        "finished run is scored, and the scores become responses of its report.",
-        epilog="Examples: score RUN test.en test.tr | score STUDY flores200/ --name flores",
+    parser = options.parser_for(
+        "score",
+        "Translate parallel text, and score it as sacrebleu does. For a study, every finished run "
+        "is scored, and the scores become responses of its report.",
+        "RUN test.en test.tr --metrics ter",
+        "STUDY flores200/ --name flores --by-length",
     )
-    parser.add_argument("folder", metavar="RUN|STUDY", help="a finished run's folder, or a study's")
+    add = parser.add_argument
+    add("folder", type=options.path, metavar="RUN|STUDY", help="a finished run, or a study")
     options.add_text(parser)
-    parser.add_argument(
-        "--lengths",
-        type=numbers,
-        default=LENGTHS,
-        metavar="N,N",
-        help=f"the breakdown's bounds, in source words; default: {','.join(map(str, LENGTHS))}",
-    )
+    text = f"the breakdown's bounds, in source words; default: {','.join(map(str, LENGTHS))}"
+    add("--lengths", type=numbers, metavar="N,N", help=text)
     add = parser.add_argument_group("for a study").add_argument
     add("--name", help="the responses are NAME_bleu and NAME_chrf; default: from the files' names")
-    add(
-        "--replace", action="store_true", help="drop scores of that name from other text or options"
-    )
+    add("--replace", action="store_true", help="drop that name's scores of other text or options")
     add("--pair", help="score the runs of this language pair alone")
+    text = "split the effects on METRIC by sentence length; default: chrf"
+    add("--by-length", nargs="?", const="chrf", metavar="METRIC", help=text)
     options.add_search(parser)
     arguments = parser.parse_intermixed_args(argv)
+    search, scoring = options.chosen(Search, arguments), options.chosen(Scoring, arguments)
 
     from nmt_lab.runs import is_study
 
-    if is_study(Path(arguments.folder).expanduser()):
+    if is_study(arguments.folder):
         from nmt_lab.cli.score_study import score_study
 
-        return score_study(arguments)
-    return _score_run(arguments)
+        return score_study(arguments, search, scoring)
+    return _score_run(arguments, search, scoring)
 
 
 def numbers(typed: str) -> tuple[int, ...]:
-    return tuple(map(int, typed.split(",")))
+    return tuple(map(int, options.words(typed)))
 
 
-def _score_run(arguments: argparse.Namespace) -> int:
+def _score_run(arguments: argparse.Namespace, search: Search, scoring: Scoring) -> int:
     from nmt_lab.data.languages import Pair
-    from nmt_lab.inference.scores import LABELS, metrics, score
-    from nmt_lab.loading.text import save_text, text_for, write_lines
-    from nmt_lab.runs import StoredRun
+    from nmt_lab.inference.saving import Saver
+    from nmt_lab.inference.scores import Scored, metric_names, scorer_for
+    from nmt_lab.loading.consent import open_run
+    from nmt_lab.loading.overlap import told, trained_rows
+    from nmt_lab.loading.text import text_for
+    from nmt_lab.metrics import METRICS
 
-    search, scoring = options.search_of(arguments), options.scoring_of(arguments)
-    run = StoredRun.open(arguments.folder)
-    if arguments.name or arguments.replace:
-        raise UserError(f"--name and --replace are for a study, and {run.folder} is a run.")
+    run = open_run(arguments.folder, search)
+    if arguments.name or arguments.replace or arguments.by_length:
+        raise UserError(
+            f"--name, --replace and --by-length are for a study, and {run.folder} is a run."
+        )
     if arguments.pair and Pair.parse(arguments.pair) != Pair.parse(run.config.pair):
         raise UserError(f"{run.folder} translates {run.config.pair}, not {arguments.pair}.")
-    text = text_for(run, arguments.files, arguments.split)
-    metrics(scoring, [""])  # A mistyped option should not wait for the translations.
+    text, names = text_for(run, arguments.files, arguments.split), metric_names([run], scoring)
+    scorer, saver = (
+        scorer_for(text, names, scoring),
+        Saver("score", arguments.save, arguments.force),
+    )
     options.warn_about([text])
-    if arguments.save:
-        save_text(text, arguments.save)
+    saver.begin(text, "hyp.txt")
+    trained = trained_rows(run, text)
 
-    from nmt_lab.inference.lines import LineTranslator, Remarks
+    from nmt_lab.inference.lines import LineTranslator
 
-    translator, remarks = LineTranslator(run.folder, search, arguments.device), Remarks("Pair")
-    translations = translator.best(text.sources, remarks)
-    options.warn(remarks)
-    if arguments.save:
-        write_lines(arguments.save / "hyp.txt", translations)
-    scored = score(text, translations, scoring)
+    translator = LineTranslator(run.folder, search, "Pair")
+    scored = Scored(text, scorer, translator.best(text.sources))
+    options.warn(translator.remarks.told())
+    saver.write("hyp.txt", scored.translations)
+    whole = scored.summary(range(len(text)), scoring.lengths)
+    rest = sorted(set(range(len(text))).difference(trained or ()))
+    unseen = scored.scores(rest) if trained is not None and rest else None
     if arguments.json:
         about = {"run": str(run.folder), "text": text.description}
-        options.print_json(about | asdict(scored) | {"search": translator.settings})
+        check = {"trained_on": None if trained is None else len(trained), "unseen": unseen}
+        options.print_json(about | whole | check | {"search": translator.settings})
         return 0
 
-    rows = [["Source words", "Sentences", "BLEU", "chrF", "Length ratio"]]
-    for label, each in (scored.by_length | {"all": scored}).items():
-        ratio = "" if each.length_ratio is None else f"{each.length_ratio:.2f}"
-        rows.append([label, f"{each.sentences:,}", f"{each.bleu:.2f}", f"{each.chrf:.2f}", ratio])
+    parts = whole["by_length"] | {"all": whole}
+    parts |= {"not trained on": unseen} if trained and unseen else {}
+    labels = {name: METRICS[name].label for name in names}
+    rows = [["Source words", "Sentences", *labels.values(), "Length ratio"]]
+    for part, each in parts.items():
+        values = ("" if each[n] is None else f"{each[n]:.2f}" for n in (*names, "length_ratio"))
+        rows.append([part, f"{each['sentences']:,}", *values])
+    width = max(map(len, labels.values()))
+    flatters = "That flatters every score that counts them." if trained else ""
     options.print_lines(
         text.description,
         f"{run.folder}: {options.spoken(translator.settings)}",
+        options.paragraph(told("the run", trained, text), flatters),
         "",
-        *(
-            f"{label} {getattr(scored, name):6.2f}  {scored.signatures[name]}"
-            for name, label in LABELS.items()
-        ),
+        *(f"{labels[n]:{width}} {whole[n]:6.2f}  {whole['signatures'][n]}" for n in names),
         "",
         options.table(rows),
     )

@@ -1,113 +1,141 @@
 """`nmt_lab score STUDY`: score each run, write the report again, and print the new effects."""
 
 import argparse
-import shlex
 import sys
 from collections import Counter
-from dataclasses import asdict
-from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
+from multirun_designs import Analysis, analyze, load, summary
+from multirun_designs.console import count, listing, printable, text_table
 from multirun_designs.errors import UserError
+from multirun_designs.shell import command_line
+from multirun_designs.study.results import write_results
+from multirun_designs.study.run import Run
 from multirun_designs.study.study import Study
 from nmt_lab.cli import options
-from nmt_lab.inference.responses import Job, Responses, jobs_of
-from nmt_lab.inference.scores import LABELS, Scored
-from nmt_lab.loading.text import save_text, write_lines
+from nmt_lab.inference.responses import Column, Responses, TestSet
+from nmt_lab.inference.saving import Saver
+from nmt_lab.inference.scores import Scores
+from nmt_lab.inference.study import select
+from nmt_lab.loading.consent import open_run
+from nmt_lab.loading.options import Scoring, Search
+from nmt_lab.loading.overlap import told
+from nmt_lab.metrics import METRICS
 
 
-def score_study(arguments: argparse.Namespace) -> int:
+def score_study(arguments: argparse.Namespace, search: Search, scoring: Scoring) -> int:
     """1 if a finished run could not be scored."""
-    search, scoring = options.search_of(arguments), options.scoring_of(arguments)
-    study = Study.open(Path(arguments.folder).expanduser())
-    planned = jobs_of(study, arguments.files, arguments.split, arguments.pair)
-    jobs, failures = planned.jobs, list(planned.unreadable)
-    responses = Responses(study, arguments.name or jobs[0].text.name, search, scoring)
-    options.warn_about([job.text for job in jobs])
-    options.warn(planned.warnings)
+    study = Study.open(arguments.folder)
+    selection = select(study, arguments.files, arguments.split, arguments.pair)
+    name = arguments.name or selection.groups[0][0].name
+    responses = Responses(study, selection, name, search, scoring, arguments.by_length)
+    options.warn_about([test.text for test in responses.sets])
+    options.warn(selection.warnings)
+    jobs = [(run, test) for test in responses.sets for run in test.trained]
+    saver = Saver("score", arguments.save, arguments.force)
+    for run, test in jobs:
+        open_run(run.folder, search)
+        saver.under(run.name).begin(test.text.part(test.rows), "hyp.txt")
 
-    from nmt_lab.inference.lines import LineTranslator, Remarks
+    from nmt_lab.inference.lines import LineTranslator
     from nmt_lab.loading.model import choose_device
+    from nmt_lab.report import report
 
-    choose_device(arguments.device)
-    if arguments.save:
-        for job in jobs:
-            save_text(job.text, arguments.save / job.run.name)
-    responses.claim(jobs, replace=arguments.replace)
-    remarked: Counter[str] = Counter()
-
-    def translate(job: Job) -> list[str]:
-        translator, remarks = LineTranslator(job.run.folder, search, arguments.device), Remarks()
-        translations = translator.best(job.text.sources, remarks)
-        remarked.update(list(remarks.found))
-        return translations
-
-    scores: list[tuple[Job, Scored]] = []
-    for job in tqdm(jobs, "Scoring", unit="run", leave=False, disable=None):
+    choose_device(search.device)
+    responses.claim(overwrite=arguments.replace)
+    scores, failures, remarks = {}, selection.unreadable, Counter[str]()
+    for run, test in tqdm(jobs, "Scoring", unit="run", leave=False, disable=None):
         try:
-            translations, scored = responses.score(job, translate)
+            if not (translations := responses.kept(run)):
+                translator = LineTranslator(run.folder, search)
+                translations = translator.best(test.text.sources)
+                remarks.update(list(translator.remarks.found))
         except UserError as error:
             failures.append(str(error))
             continue
-        scores.append((job, scored))
-        if arguments.save:
-            write_lines(arguments.save / job.run.name / "hyp.txt", translations)
-    options.warn(
-        f"Some pairs, in {n} run{'s' * (n > 1)}: {remark}" for remark, n in remarked.items()
-    )
-
-    _write_report(study)
-    if arguments.json:
-        runs = {job.run.name: {"text": job.text.description} | asdict(s) for job, s in scores}
-        options.print_json(
-            {"study": str(study.folder), "responses": responses.columns, "runs": runs}
-        )
-    elif scores:
-        _print_scores(scores)
-        _print_effects(study, responses.columns)
-    for failure in failures:
-        print(f"Not scored: {options.plain(failure)}", file=sys.stderr)
-    return int(bool(failures))
-
-
-def _write_report(study: Study) -> None:
-    from multirun_designs.study.results import write_results
-    from nmt_lab.report import report
+        summed = responses.record(run, test, translations).summary(test.rows, scoring.lengths)
+        trained = test.trained[run]
+        check = {"trained_on": None if trained is None else len(trained)}
+        scores[run] = {"text": test.text.description, **summed, **check}
+        scores[run]["left_out"] = len(test.left_out)
+        saver.under(run.name).write("hyp.txt", [translations[row] for row in test.rows])
+    options.warn(f"Some sentences, in {count(n, 'run')}: {each}" for each, n in remarks.items())
 
     write_results(study)
     if study.manifest.spec.factors:
         report(study.folder)
+    if arguments.json:
+        columns = {column.metric: column.response.name for column in responses.columns}
+        by_length = [column.response.name for column in responses.length_columns]
+        about = {"study": str(study.folder), "responses": columns, "by_length": by_length}
+        options.print_json(about | {"runs": {run.name: each for run, each in scores.items()}})
+    elif scores:
+        for test in responses.sets:
+            _print_scores(test, {run: scores[run] for run in test.trained if run in scores})
+        _print_effects(study, responses)
+    for failure in failures:
+        print(f"Not scored: {printable(failure)}", file=sys.stderr)
+    return int(bool(failures))
 
 
-def _print_scores(scores: list[tuple[Job, Scored]]) -> None:
-    for description, _ in dict.fromkeys((job.text.description, job.pair) for job, _ in scores):
-        own = [(job, each) for job, each in scores if job.text.description == description]
-        lengths = list(dict.fromkeys(label for _, each in own for label in each.by_length))
-        rows = [["Run", "BLEU", "chrF", *lengths]]
-        for job, each in own:
-            parts = [
-                f"{each.by_length[n].chrf:.2f}" if n in each.by_length else "" for n in lengths
-            ]
-            rows.append([job.run.name, f"{each.bleu:.2f}", f"{each.chrf:.2f}", *parts])
-        heading = f"{description}: {own[0][1].sentences:,} sentences; then chrF by source words"
-        options.print_lines(heading, options.table(rows), "")
-    signatures = scores[0][1].signatures
-    options.print_lines(*(f"{label}  {signatures[name]}" for name, label in LABELS.items()), "")
-
-
-def _print_effects(study: Study, columns: dict[str, str]) -> None:
-    from multirun_designs import analyze, load, summary
-
-    folder, both = study.folder, " and ".join(columns.values())
-    if not study.manifest.spec.factors:
-        options.print_lines(f"{both} are in {folder / 'results.csv'}.")
-        return
-    command = ["analyze", str(folder), "--response", columns["chrf"], "--report", "DIR"]
+def _print_scores(test: TestSet, scores: dict[Run, Scores]) -> None:
+    signatures = test.scorer.signatures()
+    rows = [["Run", *(METRICS[name].label for name in signatures), *test.ranges]]
+    for run, each in scores.items():
+        values = [*map(each.get, signatures), *(s["chrf"] for s in each["by_length"].values())]
+        rows.append([run.name, *(f"{value:.2f}" for value in values)])
+    unchecked, checks = sum(rows is None for rows in test.trained.values()), []
+    if unchecked < len(test.trained):
+        checks.append(told("the other runs" if unchecked else "the runs", test.left_out, test.text))
+    if test.left_out:
+        checks.append("Those are left out for every run.")
+    if unchecked:
+        checks.append(told(count(unchecked, "run"), None, test.text))
     options.print_lines(
-        summary(analyze(*load(folder, response=columns["chrf"]))),
+        f"{test.text.description}: {count(len(test.rows), 'sentence')}; then chrF by source words",
+        options.paragraph(*checks),
+        options.table(rows),
         "",
-        f"{both} are exploratory responses in results.csv, effects.csv and "
-        f"{folder / 'report.html'}. For a page with one as primary:",
-        f"  python -m multirun_designs {shlex.join(command)}",
+        text_table([[METRICS[name].label, signature] for name, signature in signatures.items()]),
+        "",
     )
+
+
+def _print_effects(study: Study, responses: Responses) -> None:
+    names = {column.metric: column.response.name for column in responses.columns}
+    folder, every = study.folder, listing(list(names.values()))
+    if not study.manifest.spec.factors:
+        options.print_lines(f"{every} are in {folder / 'results.csv'}.")
+        return
+    options.print_lines(summary(analyze(*load(folder, response=names["chrf"]))), "")
+    if responses.length_columns:
+        _print_by_length(analyze(*load(folder)), responses.length_columns)
+    page = str(folder / f"report-{names['chrf']}")
+    command = ["analyze", str(folder), "--response", names["chrf"], "--report", page]
+    options.print_lines(
+        f"{every} are exploratory responses in results.csv, effects.csv and "
+        f"{folder / 'report.html'}. For a page with one as primary:",
+        f"  python -m multirun_designs {command_line(command)}",
+    )
+
+
+def _print_by_length(analysis: Analysis, columns: list[Column]) -> None:
+    heads = {c.response.name: " minus ".join(c.ranges) for c in columns}
+    effects = analysis.effects[analysis.effects["response"].isin(heads)]
+    effects = effects[(effects["order"] == 1) | (effects["kind"] == "difference")]
+    rows = [[f"Effect on {METRICS[columns[0].metric].label} by source words", *heads.values()]]
+    for names, own in effects.groupby(["group", "label"], sort=False):
+        cells = {row.response: _effect(row) for row in own.itertuples()}
+        rows.append([" ".join(map(str, names)).strip(), *(cells.get(name, "") for name in heads)])
+    legend = (
+        "± is a pointwise interval, and * marks a finding. Only the last column tests whether an "
+        "effect changes with length."
+    )
+    options.print_lines(options.table(rows), options.paragraph(legend), "")
+
+
+def _effect(row: Any) -> str:
+    margin = f" ± {(row.high - row.low) / 2:.2f}" if row.high > row.low else ""
+    return f"{row.effect:+.2f}{margin}{'*' if row.verdict == 'finding' else ' '}"

@@ -1,79 +1,62 @@
 """`nmt_lab translate`: one line out for each line in, as soon as it can."""
 
-import argparse
 import sys
-from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from itertools import chain, islice
+from typing import Any
 
 from multirun_designs.errors import UserError
-from nmt_lab.cli.options import add_search, search_of, warn
-from nmt_lab.inference.stream import line_groups
-
-if TYPE_CHECKING:
-    from nmt_lab.inference.lines import Translation
+from nmt_lab.cli import options
+from nmt_lab.loading.options import Search, require_count
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="nmt-lab translate",
-        description="Translate UTF-8 text to standard output, one line for each line.",
-        epilog="Example: echo 'The cat sleeps.' | nmt-lab translate RUN",
-    )
-    parser.add_argument("run", metavar="RUN", help="a finished run's folder")
-    parser.add_argument("file", metavar="FILE", nargs="?", help="default: standard input")
-    parser.add_argument(
-        "--n-best", type=int, metavar="N", help="N times a translation and its score, between tabs"
-    )
-    parser.add_argument(
-        "--scores", dest="n_best", action="store_const", const=1, help="the same as --n-best 1"
-    )
-    add_search(parser)
+    about = "Translate standard input or a file to standard output, one line for each line."
+    parser = options.parser_for("translate", about, "RUN news.en", "RUN --n-best 3 < news.en")
+    add = parser.add_argument
+    add("run", metavar="RUN", help="a finished run's folder")
+    add("file", metavar="FILE", nargs="?", default="-", help="default: standard input")
+    add("--n-best", type=int, metavar="N", help="N times a translation and its score, between tabs")
+    add("--scores", dest="n_best", action="store_const", const=1, help="the same as --n-best 1")
+    options.add_search(parser)
     arguments = parser.parse_intermixed_args(argv)
-    search, count = search_of(arguments), 1 if arguments.n_best is None else arguments.n_best
+    require_count("--n-best", arguments.n_best)
+    search, count = options.chosen(Search, arguments), arguments.n_best or 1
 
-    from nmt_lab.runs import StoredRun
+    from nmt_lab.loading.consent import open_run
 
-    pair = StoredRun.open(arguments.run).config.pair
-    piped = arguments.file in (None, "-")
-    groups = _from_standard_input() if piped else _from_file(Path(arguments.file).expanduser())
+    run, typed = open_run(arguments.run, search), arguments.file == "-" and sys.stdin.isatty()
+    groups = _line_groups(arguments.file, typed)
 
-    from nmt_lab.inference.lines import LineTranslator, Remarks
+    from nmt_lab.inference.lines import LineTranslator
 
-    translator, remarks = LineTranslator(arguments.run, search, arguments.device), Remarks()
+    translator = LineTranslator(run.folder, search)
     translator.decoding(count)
-    if piped and sys.stdin.isatty():
-        print(f"Translating {pair}. Type a sentence and Enter; Ctrl-D ends.", file=sys.stderr)
+    if typed:
+        hint = f"Translating {run.config.pair}. Type a sentence and Enter; Ctrl-D ends."
+        print(hint, file=sys.stderr)
     try:
         for lines in groups:
-            for found in translator.n_best(lines, count, remarks):
-                line = _with_scores(found) if arguments.n_best else found[0].text
+            for found in translator.n_best(lines, count):
+                scored = (text.replace("\t", " ") + f"\t{score:.4f}" for text, score in found)
+                line = "\t".join(scored) if arguments.n_best else found[0].text
                 sys.stdout.buffer.write(f"{line}\n".encode())
             sys.stdout.buffer.flush()
     finally:
-        warn(remarks)
+        options.warn(translator.remarks.told())
     return 0
 
 
-def _with_scores(found: "list[Translation]") -> str:
-    return "\t".join(text.replace("\t", " ") + f"\t{score:.4f}" for text, score in found)
+def _line_groups(file: str, typed: bool) -> Iterable[list[str]]:
+    """A file is checked to its end, and a pipe as far as it has arrived, before torch loads."""
+    from nmt_lab.loading.stream import file_line_groups, line_groups
 
-
-def _from_standard_input() -> Iterator[list[str]]:
-    stream: Any = sys.stdin.buffer
-    return line_groups(stream.read1, "Standard input")
-
-
-def _from_file(path: Path) -> Iterator[list[str]]:
-    from nmt_lab.data.inputs import Input
-
-    def groups() -> Iterator[list[str]]:
-        with Input(path).open() as stream:
-            yield from line_groups(stream.read, str(path))
-
-    if not path.exists() or path.is_dir():
+    if file == "-":
+        stream: Any = sys.stdin.buffer
+        groups = line_groups(stream.read1, "Standard input")
+        return groups if typed else chain([*islice(groups, 1)], groups)
+    if not (path := options.path(file)).exists() or path.is_dir():
         raise UserError(f"There is no file {path}. To translate a sentence, pipe it in with echo.")
-    if path.is_file():  # A fault near its end should not show only after hours.
-        for _ in groups():
-            pass
-    return groups()
+    for _ in file_line_groups(path) if path.is_file() else ():
+        pass
+    return file_line_groups(path)

@@ -1,1 +1,1 @@
-"""Searching for translations, and scoring them."""
+"""From source ids to target ids: beam search, in batches."""

@@ -1,7 +1,7 @@
 """Batched beam search with a key/value cache. A beam of 1 is greedy search.
 
 Each step keeps a sentence's `beam` likeliest continuations, and those that end are set aside.
-A translation scores log P / ((5 + length) / 6)^α (Wu et al. 2016), its end mark counted. A
+A translation scores log P / ((5 + length) / 6)^α (Wu et al. 2016), its EOS counted. A
 sentence leaves the batch once no open hypothesis could beat the finished ones that it keeps even
 at the length limit, so stopping never changes the result, and neither does the rest of the batch.
 """
@@ -20,17 +20,12 @@ BLOCK = 64
 
 class Hypothesis(NamedTuple):
     tokens: list[int]
-    """Without the end mark."""
+    """Without EOS."""
     score: float
 
 
-def search(model: Transformer, source: Tensor, config: DecodingConfig) -> list[Hypothesis]:
-    """The best translation of each row of `source`, which is (B, S) with end marks."""
-    return [found[0] for found in search_n_best(model, source, config, 1)]
-
-
 def length_limits(source_lengths: Tensor, config: DecodingConfig) -> Tensor:
-    """The most tokens of each translation. Neither side counts its end mark."""
+    """The most tokens of each translation. Neither side counts its EOS."""
     return (source_lengths * config.max_ratio).long() + config.max_extra
 
 
@@ -38,13 +33,13 @@ def length_limits(source_lengths: Tensor, config: DecodingConfig) -> Tensor:
 def search_n_best(
     model: Transformer, source: Tensor, config: DecodingConfig, count: int
 ) -> list[list[Hypothesis]]:
-    """For each row, best first, `count` translations: fewer only if the beam finishes fewer."""
+    """For each row of `source`, (B, S) with EOS, the `count` best: fewer if fewer finish."""
     device, size = source.device, len(source)
 
     def penalty(length: Tensor | int) -> Tensor | float:
         return ((5 + length) / 6) ** config.length_penalty
 
-    limits = length_limits((source != PAD).sum(1) - 1, config) + 1  # with the end mark
+    limits = length_limits((source != PAD).sum(1) - 1, config) + 1  # with EOS
     best_scores = torch.full((size, count), -torch.inf, device=device)
     best_tokens = source.new_full((size, count, int(limits.max())), EOS)
 
@@ -57,7 +52,7 @@ def search_n_best(
         states = model.decode(tokens[:, :, -1].reshape(-1, 1), cache)
         next_log_p = model.logits(states[:, 0]).float().log_softmax(1)
         next_log_p = next_log_p.unflatten(0, log_p.shape)  # (n, beam, V)
-        next_log_p[:, :, :EOS] = -torch.inf  # padding and the start mark
+        next_log_p[:, :, :EOS] = -torch.inf  # PAD and BOS
         next_log_p[(limits == length).nonzero()[:, 0], :, EOS + 1 :] = -torch.inf
 
         log_p, parents, words = _best_continuations(log_p, next_log_p, config.beam)

@@ -1,4 +1,4 @@
-"""What a trained model's heads do: maps, roles, causes, pruning and used dimensions.
+"""What a model's heads do: attention maps, roles, ablation, pruning and effective rank.
 
 Everything here works from outside the model, by hooks and copies, so training pays nothing.
 """

@@ -1,4 +1,4 @@
-"""What each head is worth: by switching it off, and by the gradient of a gate on its output."""
+"""What each head is worth: by ablation, and by the gradient of a gate on its output."""
 
 import math
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 import torch
 
-from nmt_lab.heads.evaluation import Judge, sentence_losses
+from nmt_lab.heads.evaluation import Evaluation, sentence_losses
 from nmt_lab.heads.names import ALL, KINDS, Head
 from nmt_lab.heads.sample import Sample
 from nmt_lab.heads.surgery import gated, sites, without
@@ -42,19 +42,19 @@ def importance(model: Transformer, sample: Sample) -> dict[Head, Importance]:
     }
 
 
-def causes(judge: Judge) -> pd.DataFrame:
-    """A row a head, with that head alone switched off."""
+def ablation(evaluation: Evaluation) -> pd.DataFrame:
+    """A row a head, with that head alone ablated."""
     return pd.DataFrame(
         head.columns()
         | {"importance": score.normalised, "raw_importance": score.raw}
-        | judge.loss(without(judge.model, [head]))
-        | judge.bleu_change([head])
-        for head, score in importance(judge.model, judge.sample).items()
+        | evaluation.loss(without(evaluation.model, [head]))
+        | evaluation.bleu_change([head])
+        for head, score in importance(evaluation.model, evaluation.sample).items()
     )
 
 
 def agreement(table: pd.DataFrame) -> pd.DataFrame:
-    """Spearman's correlation of each importance with the harm of switching a head off."""
+    """Spearman's correlation of each importance with the harm of ablating a head."""
     rows = []
     for scope in (ALL, *KINDS):
         own = table if scope == ALL else table[table["type"] == scope]

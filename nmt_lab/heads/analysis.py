@@ -1,6 +1,6 @@
 """One run's heads: each table is computed when it is first asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -8,24 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from multirun_designs.console import listing, printable_line
 from multirun_designs.errors import UserError
 from nmt_lab.data.normalise import one_line
-from nmt_lab.data.tokenizer import Tokenizer
-from nmt_lab.heads.ablation import agreement, causes
-from nmt_lab.heads.evaluation import Judge
-from nmt_lab.heads.maps import Maps, maps
+from nmt_lab.heads.ablation import ablation, agreement
+from nmt_lab.heads.evaluation import Evaluation
+from nmt_lab.heads.maps import LONGEST, Maps, maps
 from nmt_lab.heads.names import Head, named
 from nmt_lab.heads.options import Files, Options
 from nmt_lab.heads.pruning import Pruning, pruning
-from nmt_lab.heads.ranks import TOKENS_A_DIMENSION, Spread, cuts, ranks, spreads
+from nmt_lab.heads.ranks import TOKENS_A_DIMENSION, Moments, cuts, moments, ranks
+from nmt_lab.heads.reach import open_for_heads
 from nmt_lab.heads.roles import Roles, roles
 from nmt_lab.heads.sample import Sample
 from nmt_lab.heads.surgery import heads_of
 from nmt_lab.loading.model import load_run
-from nmt_lab.loading.text import own_corpus, text_for
+from nmt_lab.loading.overlap import told, trained_rows, unseen_rows
+from nmt_lab.loading.text import own_corpus, own_text, text_for
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+SAMPLES = 6
 
 
 class HeadAnalysis:
@@ -33,7 +37,8 @@ class HeadAnalysis:
 
     def __init__(self, run: str | Path, **options: Any) -> None:
         self.options = Options(**options)
-        self.run = load_run(run, weights=self.options.weights, device=str(self.options.device))
+        open_for_heads(run, self.options)
+        self.run = load_run(run, self.options)
         self.run.model.requires_grad_(False)
         self.heads: list[Head] = heads_of(self.run.model)
         if not self.heads:
@@ -42,6 +47,8 @@ class HeadAnalysis:
         self.decoding = replace(own, beam=self.options.beam or own.beam)
         self.notes: list[str] = []
         """What a reader must know of the text, once it has been read."""
+        if classes := self.run.config.model.classes:
+            self.notes.append(f"The heads of {listing(classes)} cannot be read, and are left out.")
 
     @property
     def roles(self) -> pd.DataFrame:
@@ -53,7 +60,8 @@ class HeadAnalysis:
 
     @cached_property
     def causes(self) -> pd.DataFrame:
-        return causes(self.valid)
+        """The ablation of each head, and its importance."""
+        return ablation(self.valid)
 
     @property
     def agreement(self) -> pd.DataFrame:
@@ -69,21 +77,21 @@ class HeadAnalysis:
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
-        table, sample = ranks(self.run.model, self._spreads), self._all_valid
+        table, sample = ranks(self.run.model, self._moments), self._all_valid
         tokens = len(sample) + min(sum(map(len, s)) for s in (sample.source_ids, sample.target_ids))
         if tokens < TOKENS_A_DIMENSION * (size := table[["key_dim", "value_dim"]].max(axis=None)):
             self.notes.append(
                 f"{tokens:,} validation tokens are few for heads of {size} dimensions, so the "
-                "ranks come out too low. Give more text with --valid."
+                "effective ranks come out too low. Give more text with --valid."
             )
         return table
 
     @cached_property
     def cuts(self) -> pd.DataFrame:
-        chooser, scorer = self.apart
-        if chooser is self.valid:
-            return cuts(scorer, self._spreads)
-        return cuts(scorer, spreads(self.run.model, chooser.sample))
+        valid, test = self.held_out
+        if valid is self.valid:
+            return cuts(test, self._moments)
+        return cuts(test, moments(self.run.model, valid.sample))
 
     def attention(self, head: str, sentence: str, translation: str | None = None) -> pd.DataFrame:
         """One head's map. Without a `translation`, the decoder reads its own."""
@@ -99,9 +107,17 @@ class HeadAnalysis:
 
     # What follows serves the page, `prune` and the sweep.
 
+    def sample_maps(self) -> list[Maps]:
+        """Of validation sentences from long to short, the longest and the shortest left aside."""
+        sample = self.valid.sample
+        sized = sorted(zip(map(len, sample.source_ids), sample.text.sources, strict=True))
+        texts = [text for size, text in sized if 0 < size <= LONGEST]
+        chosen = (texts[len(texts) * n // (SAMPLES + 1)] for n in range(SAMPLES, 0, -1) if texts)
+        return [self.maps(text) for text in dict.fromkeys(chosen)]
+
     def maps(self, sentence: str, translation: str | None = None) -> Maps:
         target = translation and one_line(translation)
-        return maps(self.run.model, self._tokenizers, self.decoding, one_line(sentence), target)
+        return maps(self.run, self.decoding, one_line(sentence), target)
 
     @cached_property
     def found_roles(self) -> Roles:
@@ -109,24 +125,23 @@ class HeadAnalysis:
 
     @cached_property
     def found_pruning(self) -> Pruning:
-        return pruning(*self.apart, self.options)
+        return pruning(*self.held_out, self.options)
 
     @cached_property
-    def valid(self) -> Judge:
-        return self._judge(self._all_valid)
+    def valid(self) -> Evaluation:
+        return self._evaluation(self._all_valid)
 
     @cached_property
-    def test(self) -> Judge | None:
+    def test(self) -> Evaluation | None:
         """The run's own test set goes with its own validation set alone."""
         if self.options.test:
-            return self._judge(self._from_files(self.options.test))
-        split = None if self.options.valid else own_corpus(self.run).test
-        if split is None:
+            return self._evaluation(self._from_files(self.options.test))
+        if self.options.valid or own_corpus(self.run).test is None:
             return None
-        return self._judge(self._sample(split.source_text, split.references))
+        return self._evaluation(Sample(self.run, own_text(self.run, "test")))
 
     @cached_property
-    def apart(self) -> tuple[Judge, Judge]:
+    def held_out(self) -> tuple[Evaluation, Evaluation]:
         """One sample to choose on, and another to score the choice."""
         whole = self.valid.sample
         if self.test is None:
@@ -137,10 +152,9 @@ class HeadAnalysis:
                 "stands in for it, and the rest choose."
             )
             first, second = (whole.part(range(start, len(whole), 2)) for start in (0, 1))
-            model, decoding = self.run.model, self.decoding
-            return Judge(model, first, decoding), Judge(model, second, decoding)
-        seen = set(zip(whole.sources, whole.references, strict=True))
-        test = self.test.sample
+            return Evaluation(first, self.decoding), Evaluation(second, self.decoding)
+        seen = set(zip(whole.text.sources, whole.text.references, strict=True))
+        test = self.test.sample.text
         if shared := sum(p in seen for p in zip(test.sources, test.references, strict=True)):
             self.notes.append(
                 f"{shared:,} of the {len(test):,} test pairs are validation pairs too, which "
@@ -149,30 +163,26 @@ class HeadAnalysis:
         return self.valid, self.test
 
     @cached_property
-    def _spreads(self) -> Mapping[str, Spread]:
-        return spreads(self.run.model, self._all_valid)
-
-    @property
-    def _tokenizers(self) -> tuple[Tokenizer, Tokenizer]:
-        return self.run.source_tokenizer, self.run.target_tokenizer
+    def _moments(self) -> Mapping[str, Moments]:
+        return moments(self.run.model, self._all_valid)
 
     @cached_property
     def _all_valid(self) -> Sample:
         if self.options.valid:
             return self._from_files(self.options.valid)
-        corpus = own_corpus(self.run)
-        if corpus.synthetic:
+        if own_corpus(self.run).synthetic:
             self.notes.append("The corpus is synthetic, so this says nothing about real text.")
-        return self._sample(corpus.valid.source_text, corpus.valid.references)
+        return Sample(self.run, own_text(self.run, "valid"))
 
     def _from_files(self, files: Files) -> Sample:
         words = [files] if isinstance(files, str | Path) else files
         text = text_for(self.run, [str(word) for word in words])
-        self.notes += text.warnings
-        return self._sample(text.sources, text.references)
+        trained = trained_rows(self.run, text)
+        self.notes += map(printable_line, text.warnings)
+        if trained != []:
+            check = f"{printable_line(text.description)}: {told('the run', trained, text)}"
+            self.notes.append(f"{check} Those are left out." if trained else check)
+        return Sample(self.run, text.part(unseen_rows(text, [trained])))
 
-    def _sample(self, sources: Sequence[str], references: Sequence[str]) -> Sample:
-        return Sample(sources, references, self._tokenizers, self.run.model.output_weight.device)
-
-    def _judge(self, whole: Sample) -> Judge:
-        return Judge(self.run.model, whole.at_most(self.options.limit), self.decoding)
+    def _evaluation(self, whole: Sample) -> Evaluation:
+        return Evaluation(whole.at_most(self.options.limit), self.decoding)

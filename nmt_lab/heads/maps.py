@@ -1,20 +1,19 @@
-"""Every head's attention on one sentence."""
+"""Attention maps: every head's weights on one sentence, with labels that are safe to show."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import torch
 
+from multirun_designs.console import printable_line
 from multirun_designs.errors import UserError
 from nmt_lab.data.tokenizer import SPECIALS, Tokenizer
 from nmt_lab.decoding.config import DecodingConfig
 from nmt_lab.decoding.translate import translate
 from nmt_lab.heads.names import Head
+from nmt_lab.heads.sample import Batch
 from nmt_lab.heads.tracing import trace
-from nmt_lab.model.transformer import Transformer
-from nmt_lab.symbols import BOS, EOS
-from nmt_lab.training.batches import Batch
+from nmt_lab.loading.model import LoadedRun
 
 LONGEST = 128
 """Tokens. A larger map cannot be read, and its size grows with the square."""
@@ -27,11 +26,11 @@ class Maps:
     given: bool
     """Whether the target was given, or is the model's own translation."""
     source_tokens: list[str]
-    """With the end mark."""
+    """With EOS."""
     target_tokens: list[str]
-    """With the start mark and the end mark."""
+    """With BOS and EOS."""
     weights: dict[Head, np.ndarray]
-    """A row for each token that asks, and a column for each that is looked at."""
+    """A row for each query, and a column for each key."""
 
     def labels(self, kind: str) -> tuple[list[str], list[str]]:
         """Of the rows and the columns.
@@ -45,7 +44,7 @@ class Maps:
         return rows, read if kind == "decoder" else self.source_tokens
 
     def table(self) -> pd.DataFrame:
-        """A row for each head, token that asks and token that it can see."""
+        """A row for each head, query and key that it can see."""
         parts = []
         for head, weights in self.weights.items():
             rows, columns = (np.array(each, dtype=object) for each in self.labels(head.kind))
@@ -58,28 +57,23 @@ class Maps:
         return pd.concat(parts, ignore_index=True)
 
 
-def maps(
-    model: Transformer,
-    tokenizers: tuple[Tokenizer, Tokenizer],
-    decoding: DecodingConfig,
-    source: str,
-    target: str | None = None,
-) -> Maps:
-    """While the decoder reads `target`, or else its own translation."""
+def maps(run: LoadedRun, decoding: DecodingConfig, source: str, target: str | None = None) -> Maps:
+    """With teacher forcing on `target`, or else on the model's own translation."""
+    model, tokenizers = run.model, (run.source_tokenizer, run.target_tokenizer)
     source_ids, given = _ids(tokenizers[0], source), target is not None
     if target is None:
         target_ids = translate(model, [source_ids], decoding)[0].tokens
         (target,) = tokenizers[1].decode([target_ids])
     else:
         target_ids = _ids(tokenizers[1], target)
-    sides = [*source_ids, EOS], [BOS, *target_ids, EOS]
-    batch = Batch(torch.tensor(sides[:1]), torch.tensor(sides[1:])).to(model.output_weight.device)
+    batch = Batch.of([source_ids], [target_ids], run.device)
     weights = {
         head: own.cpu().numpy()
         for each in trace(model, batch)
         for head, own in zip(each.site.heads, each.weights[0], strict=True)
     }
-    source_tokens, target_tokens = map(token_labels, tokenizers, sides)
+    source_tokens, target_tokens = map(token_labels, tokenizers, (ids[0].tolist() for ids in batch))
+    source, target = printable_line(source), printable_line(target)
     return Maps(source, target, given, source_tokens, target_tokens, weights)
 
 
@@ -92,7 +86,7 @@ def token_labels(tokenizer: Tokenizer, ids: list[int]) -> list[str]:
         whole = ((end, text) for end, text in texts if "\ufffd" not in text)
         end, text = next(whole, (start + 1, tokenizer.pieces(ids[start : start + 1])[0]))
         marks = "¹²³⁴⁵⁶⁷⁸⁹"[: end - start] if end - start > 1 else [""]
-        labels += [SPECIALS.get(ids[start], text) + mark for mark in marks]
+        labels += [SPECIALS.get(ids[start], printable_line(text)) + mark for mark in marks]
     return labels
 
 

@@ -1,6 +1,5 @@
 """Write a run without some of its heads, as a complete run's folder."""
 
-import shutil
 import tempfile
 import time
 from collections.abc import Sequence
@@ -10,21 +9,16 @@ from typing import Any
 import torch
 
 from multirun_designs.errors import UserError
-from multirun_designs.files import write_json
 from nmt_lab import checkpoints
 from nmt_lab.decoding.translate import translate
 from nmt_lab.heads.analysis import HeadAnalysis
-from nmt_lab.heads.evaluation import Judge
+from nmt_lab.heads.evaluation import Evaluation
 from nmt_lab.heads.names import Head
 from nmt_lab.heads.pruning import at_random, heads_in
 from nmt_lab.heads.surgery import heads_of, masked, without
-from nmt_lab.loading.model import WEIGHTS
-from nmt_lab.loading.text import write_lines
-from nmt_lab.metrics import Scorer
 from nmt_lab.model.transformer import Transformer
-from nmt_lab.runs import PRUNED, RunFolder, is_study
+from nmt_lab.runs import PRUNED, WEIGHTS, RunFolder, is_study
 
-COPIED = ("source.tokenizer.json", "target.tokenizer.json", "versions.json")
 OF_THE_TRAINING = ("train_pairs", "steps", "seconds")
 TIMINGS = 3
 
@@ -48,33 +42,31 @@ def write_pruned(
     require_free(folder)
     folder = folder.resolve()
     smaller = without(heads.run.model, removed)
-    report, scorer = _compared(heads, removed, smaller), heads.apart[1]
-    orders = at_random(heads_in(scorer, scope), heads.options.draws)
-    report["test_bleu_at_random"] = [scorer.bleu(order[: len(removed)]) for order in orders]
+    report, test = _compared(heads, removed, smaller), heads.held_out[1]
+    orders = at_random(heads_in(test, scope), heads.options.draws)
+    report["test_bleu_at_random"] = [test.bleu(order[: len(removed)]) for order in orders]
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", f".{folder.name}.", folder.parent) as scratch:
-        (staged := Path(scratch, "run")).mkdir()
+        (staged := RunFolder(Path(scratch, "run"))).path.mkdir()
         _write_model(heads, smaller, staged)
-        report["whole"]["bytes"] = heads.run.file(f"{heads.options.weights}.pt").stat().st_size
-        report["pruned"]["bytes"] = (staged / "last.pt").stat().st_size
+        report["whole"]["bytes"] = (
+            heads.run.files.weights_file(heads.options.weights).stat().st_size
+        )
+        report["pruned"]["bytes"] = staged.weights_file("last").stat().st_size
         metrics = {"format": PRUNED, "corpus": heads.run.metrics.get("corpus")}
-        metrics |= _scored(heads, smaller, staged) | {"pruning": report}
-        write_json(staged / "metrics.json", metrics)
-        staged.replace(folder)
+        staged.write_metrics(metrics | _scored(heads, smaller, staged) | {"pruning": report})
+        staged.path.replace(folder)
     return report
 
 
-def _write_model(heads: HeadAnalysis, smaller: Transformer, folder: Path) -> None:
+def _write_model(heads: HeadAnalysis, smaller: Transformer, folder: RunFolder) -> None:
     run, kept = heads.run, [str(head) for head in heads_of(smaller)]
-    for name in COPIED:
-        if (run.folder / name).exists():
-            shutil.copyfile(run.folder / name, folder / name)
-    write_json(folder / "config.json", RunFolder(run.folder).settings() | {"format": PRUNED})
-    content = checkpoints.load(run.file(f"{heads.options.weights}.pt"))
+    run.files.copy_for_pruning(folder)
+    content = checkpoints.load(run.files.weights_file(heads.options.weights))
     content["identity"] = content.get("identity", {}) | {"heads left": len(kept)}
     content |= {"format": PRUNED, "heads": kept, "weights": _weights(smaller)}
     for name in WEIGHTS:  # The heads were chosen for one set of weights, so both names hold it.
-        checkpoints.save(folder / f"{name}.pt", content)
+        checkpoints.save(folder.weights_file(name), content)
 
 
 def _weights(model: Transformer) -> dict[str, Any]:
@@ -84,7 +76,7 @@ def _weights(model: Transformer) -> dict[str, Any]:
     return {name: copies.get(id(tensor), tensor.detach().cpu()) for name, tensor in named}
 
 
-def _scored(heads: HeadAnalysis, smaller: Transformer, folder: Path) -> dict[str, Any]:
+def _scored(heads: HeadAnalysis, smaller: Transformer, folder: RunFolder) -> dict[str, Any]:
     """A run's scores are on its own sets with its own search, so others give it none."""
     run, options = heads.run, heads.options
     results = {key: run.metrics["results"].get(key) for key in OF_THE_TRAINING}
@@ -92,21 +84,20 @@ def _scored(heads: HeadAnalysis, smaller: Transformer, folder: Path) -> dict[str
     if options.valid or options.test or options.limit:
         return {"results": results}
     results["valid_loss"] = heads.valid.loss(smaller)["loss"]
-    for split, prefix, judge in (("valid", "", heads.valid), ("test", "test_", heads.test)):
-        if judge:
-            found = translate(smaller, judge.sample.source_ids, run.config.decoding)
-            lines = run.target_tokenizer.decode(each.tokens for each in found)
-            write_lines(folder / f"{split}.hyp.txt", lines)
-            scorer = Scorer(judge.sample.references, run.config.target_language)
+    for split, prefix, evaluation in (("valid", "", heads.valid), ("test", "test_", heads.test)):
+        if evaluation:
+            lines = evaluation.sample.translations(smaller, run.config.decoding)
+            folder.write_translations(split, lines)
+            scorer = evaluation.sample.text.scorer()
             results |= {prefix + name: score for name, score in scorer.score(lines).items()}
     return {"results": results, "signatures": scorer.signatures()}
 
 
 def _compared(heads: HeadAnalysis, removed: Sequence[Head], smaller: Transformer) -> dict[str, Any]:
-    (chooser, scorer), whole = heads.apart, heads.run.model
+    (valid, test), whole = heads.held_out, heads.run.model
     with masked(whole, removed):
-        expected, _ = _timed(whole, scorer)
-    rounds = [(_timed(whole, scorer), _timed(smaller, scorer)) for _ in range(TIMINGS)]
+        expected, _ = _timed(whole, test)
+    rounds = [(_timed(whole, test), _timed(smaller, test)) for _ in range(TIMINGS)]
     sides = {}
     for place, (name, model, gone) in enumerate(
         [("whole", whole, []), ("pruned", smaller, removed)]
@@ -114,11 +105,11 @@ def _compared(heads: HeadAnalysis, removed: Sequence[Head], smaller: Transformer
         sides[name] = {
             "heads": len(heads_of(model)),
             "params": _parameters(model),
-            "valid_bleu": chooser.bleu(gone),
-            "test_bleu": scorer.bleu(gone),
-            "sentences_per_second": len(scorer.sample) / min(each[place][1] for each in rounds),
+            "valid_bleu": valid.bleu(gone),
+            "test_bleu": test.bleu(gone),
+            "sentences_per_second": len(test.sample) / min(each[place][1] for each in rounds),
         }
-    found, change = rounds[0][1][0], scorer.bleu_change(removed)
+    found, change = rounds[0][1][0], test.bleu_change(removed)
     return {
         "of": heads.run.folder.resolve().name,
         "weights": heads.options.weights,
@@ -132,12 +123,12 @@ def _compared(heads: HeadAnalysis, removed: Sequence[Head], smaller: Transformer
     }
 
 
-def _timed(model: Transformer, judge: Judge) -> tuple[list[list[int]], float]:
+def _timed(model: Transformer, evaluation: Evaluation) -> tuple[list[list[int]], float]:
     # One thread's own time is the same on an idle machine, and fairer on a busy one.
-    alone = judge.sample.device.type == "cpu" and torch.get_num_threads() == 1
+    alone = evaluation.sample.run.device.type == "cpu" and torch.get_num_threads() == 1
     clock = time.process_time if alone else time.perf_counter
     started = clock()
-    found = translate(model, judge.sample.source_ids, judge.decoding)
+    found = translate(model, evaluation.sample.source_ids, evaluation.decoding)
     return [each.tokens for each in found], clock() - started
 
 

@@ -11,8 +11,9 @@ from itertools import islice
 
 import pandas as pd
 
+from multirun_designs.errors import UserError
 from nmt_lab.heads.ablation import importance
-from nmt_lab.heads.evaluation import Judge
+from nmt_lab.heads.evaluation import Evaluation
 from nmt_lab.heads.names import ALL, KINDS, Head
 from nmt_lab.heads.options import Options
 from nmt_lab.heads.surgery import heads_of, without
@@ -44,21 +45,46 @@ class Pruning:
     curves: pd.DataFrame
 
 
-def heads_in(judge: Judge, scope: str) -> list[Head]:
-    return [head for head in heads_of(judge.model) if scope in (ALL, head.kind)]
+def chosen(valid: Evaluation, scope: str, options: Options, share: float | None) -> list[Head]:
+    """What `prune` removes: `share` of the heads of `scope`, or as many as the tolerance allows."""
+    if not (size := len(heads_in(valid, scope))):
+        raise UserError(f"{valid.sample.run.folder} has no {scope} heads left.")
+    order, tolerance = by_importance(valid, scope, normalised=options.normalised), options.tolerance
+    if share:
+        if not (count := int(share * size + 0.5)):
+            raise UserError(f"--share {share:g} of {size} heads rounds to none.")
+        return list(islice(order, count))
+    found = limit(valid, order, size, tolerance)
+    if math.isnan(found.share):
+        raise UserError(
+            f"The whole model scores {valid.bleu():.2f} BLEU, so a fall of {tolerance:g} cannot "
+            "tell where to stop. Give --share."
+        )
+    if not found.removed:
+        raise UserError(
+            f"The first step already costs {tolerance:g} BLEU on validation, so nothing was "
+            "written. Raise --tolerance, or give --share."
+        )
+    return found.removed
 
 
-def by_importance(judge: Judge, scope: str = ALL, *, normalised: bool = False) -> Iterator[Head]:
+def heads_in(evaluation: Evaluation, scope: str) -> list[Head]:
+    return [head for head in heads_of(evaluation.model) if scope in (ALL, head.kind)]
+
+
+def by_importance(
+    evaluation: Evaluation, scope: str = ALL, *, normalised: bool = False
+) -> Iterator[Head]:
     """The least important first. A head's worth depends on which others are left.
 
     Normalising hides that one layer matters more than another, which with few heads a layer is
     most of what there is to know. So the raw score is the default.
     """
-    left, removed = heads_in(judge, scope), list[Head]()
-    step = max(1, len(heads_of(judge.model)) // RERANKINGS)
+    left, removed = heads_in(evaluation, scope), list[Head]()
+    step = max(1, len(heads_of(evaluation.model)) // RERANKINGS)
     while left:
         if len(left) > 1:
-            scores = importance(without(judge.model, removed), judge.sample)
+            scores = importance(without(evaluation.model, removed), evaluation.sample)
             keys = {head: score if normalised else score[::-1] for head, score in scores.items()}
             left.sort(key=keys.__getitem__)
         yield from left[:step]
@@ -69,13 +95,13 @@ def at_random(heads: list[Head], draws: int) -> list[list[Head]]:
     return [random.Random(f"{heads[0]} {n}").sample(heads, len(heads)) for n in range(draws)]
 
 
-def limit(judge: Judge, order: Iterable[Head], size: int, tolerance: float) -> Limit:
+def limit(evaluation: Evaluation, order: Iterable[Head], size: int, tolerance: float) -> Limit:
     """`order` has `size` heads, and is read no further than is needed."""
-    if judge.bleu() <= tolerance:  # It could not fall so far, whatever was removed.
+    if evaluation.bleu() <= tolerance:  # It could not fall so far, whatever was removed.
         return Limit([], math.nan)
     rest, removed, before = iter(order), list[Head](), 0.0
     while more := list(islice(rest, max(1, size // STEPS))):
-        fall = judge.bleu() - judge.bleu(removed + more)
+        fall = evaluation.bleu() - evaluation.bleu(removed + more)
         if fall >= tolerance:
             further = len(more) * (tolerance - before) / (fall - before)
             return Limit(removed, (len(removed) + further) / size)
@@ -83,35 +109,35 @@ def limit(judge: Judge, order: Iterable[Head], size: int, tolerance: float) -> L
     return Limit(removed, 1.0)
 
 
-def pruning(chooser: Judge, scorer: Judge, options: Options) -> Pruning:
+def pruning(valid: Evaluation, test: Evaluation, options: Options) -> Pruning:
     orders, limits, curves = [], [], []
     for scope in (ALL, *KINDS):
-        if not (heads := heads_in(chooser, scope)):
+        if not (heads := heads_in(valid, scope)):
             continue
-        size, best = len(heads), list(by_importance(chooser, scope, normalised=options.normalised))
+        size, best = len(heads), list(by_importance(valid, scope, normalised=options.normalised))
         orders += [{"type": scope, "step": n, "head": str(head)} for n, head in enumerate(best, 1)]
         counts = {round(size * share) for share in SHARES}
         for draw, order in enumerate([best, *at_random(heads, options.draws)]):
             row = {"type": scope, "order": RANDOM if draw else IMPORTANCE, "draw": draw or None}
             if scope == ALL or not draw:
-                found = limit(chooser, order, size, options.tolerance)
-                limits.append(row | _scored(found, size, chooser, scorer))
+                found = limit(valid, order, size, options.tolerance)
+                limits.append(row | _scored(found, size, valid, test))
             if not draw:  # Chance is shown at this very point too.
                 counts.add(len(found.removed))
             for count in sorted(counts):
-                bleu = scorer.bleu(order[:count])
-                scores = {"test_bleu": bleu, "test_bleu_change": bleu - scorer.bleu()}
+                bleu = test.bleu(order[:count])
+                scores = {"test_bleu": bleu, "test_bleu_change": bleu - test.bleu()}
                 curves.append(row | _removed(count, size) | scores)
     tables = (pd.DataFrame(rows).astype({"draw": "Int64"}) for rows in (limits, curves))
     return Pruning(pd.DataFrame(orders), *tables)
 
 
-def _scored(found: Limit, size: int, chooser: Judge, scorer: Judge) -> dict[str, float]:
+def _scored(found: Limit, size: int, valid: Evaluation, test: Evaluation) -> dict[str, float]:
     return (
         _removed(len(found.removed), size)
         | {"prunable_share": found.share}
-        | {"valid_bleu_change": chooser.bleu(found.removed) - chooser.bleu()}
-        | {f"test_{name}": value for name, value in scorer.bleu_change(found.removed).items()}
+        | {"valid_bleu_change": valid.bleu(found.removed) - valid.bleu()}
+        | {f"test_{name}": value for name, value in test.bleu_change(found.removed).items()}
     )
 
 

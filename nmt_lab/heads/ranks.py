@@ -1,14 +1,15 @@
-"""How much of d_k and d_v a head uses, and the model with each head cut to a lower rank.
+"""How much of d_k and d_v a head uses, and the model with each head cut to a lower matrix rank.
 
 A head's scores do not change if its queries are multiplied by any matrix and its keys by the
 inverse, nor its output if values and W_O are. The rank of the keys or values alone can so be made
-almost anything. The *used* ranks are those of the products, which no such change touches:
+almost anything. The `used_` effective ranks are of the products, which no such change touches:
 
     keys      singular values of  E[q qᵀ]^½ Cov[k]^½
     values    singular values of  (W_Oᵀ W_O)^½ E[z zᵀ]^½,  z being what the head brings back
 
 Keys are centred within each sentence, since the softmax ignores what all its keys share. A cut
-keeps the leading directions of the same product.
+keeps the leading directions of the same product. Queries and keys are taken as they meet: after
+QK-norm, rotation and a latent's expansion.
 """
 
 from collections import defaultdict
@@ -19,7 +20,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from nmt_lab.heads.evaluation import Judge
+from nmt_lab.heads.evaluation import Evaluation
 from nmt_lab.heads.names import ALL, KINDS
 from nmt_lab.heads.sample import Sample
 from nmt_lab.heads.surgery import Site, sites
@@ -37,7 +38,7 @@ TOKENS_A_DIMENSION = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class Moments:
     """The square root of each second moment of one attention's activations: (H, d, d)."""
 
     queries: Tensor
@@ -46,7 +47,7 @@ class Spread:
     outputs: Tensor
 
 
-def spreads(model: Transformer, sample: Sample) -> dict[str, Spread]:
+def moments(model: Transformer, sample: Sample) -> dict[str, Moments]:
     """By the attention's path."""
     sums: dict[str, list[Tensor | float]] = defaultdict(lambda: [0.0] * 4)
     counts: dict[str, list[int]] = defaultdict(lambda: [0] * 4)
@@ -61,26 +62,26 @@ def spreads(model: Transformer, sample: Sample) -> dict[str, Spread]:
                 sums[each.site.path][index] += (rows.mT @ rows).cpu()
                 counts[each.site.path][index] += rows.size(1)
     return {
-        path: Spread(*(_root(s / n) for s, n in zip(sums[path], counts[path], strict=True)))
+        path: Moments(*(_root(s / n) for s, n in zip(sums[path], counts[path], strict=True)))
         for path in sums
     }
 
 
-def ranks(model: Transformer, fitted: Mapping[str, Spread]) -> pd.DataFrame:
+def ranks(model: Transformer, fitted: Mapping[str, Moments]) -> pd.DataFrame:
     rows = []
     for site in sites(model):
-        spread = fitted[site.path]
+        own = fitted[site.path]
         columns: dict[str, Tensor] = {}
         for side in SIDES:
-            left, right = _factors(site, spread, side)
+            left, right = _factors(site, own, side)
             singular = torch.linalg.svdvals(left @ right)
             columns[f"{side}_dim"] = torch.full((len(site.heads),), site.size(side))
             columns[f"used_{side}_rank"] = effective_rank(singular)
             columns[f"{side}_rank_99"] = _holding(singular)
         for name, root in (
-            ("query", spread.queries),
-            ("key", spread.keys),
-            ("value", spread.values),
+            ("query", own.queries),
+            ("key", own.keys),
+            ("value", own.values),
         ):
             columns[f"raw_{name}_rank"] = effective_rank(torch.linalg.svdvals(root))
         rows += [
@@ -98,7 +99,7 @@ def effective_rank(singular: Tensor) -> Tensor:
 
 
 def cut(
-    model: Transformer, fitted: Mapping[str, Spread], side: str, rank: int, kinds: Collection[str]
+    model: Transformer, fitted: Mapping[str, Moments], side: str, rank: int, kinds: Collection[str]
 ) -> Transformer:
     """The model in which the keys or the values of each head of `kinds` have at most `rank`."""
     lower = twin(model)
@@ -108,32 +109,51 @@ def cut(
             u, singular, vh = torch.linalg.svd(left @ right)
             inverse = torch.where(singular > ROUNDING * singular[:, :1], 1 / singular, 0.0)
             projection = (right @ vh.mT * inverse[:, None])[..., :rank] @ u.mT[:, :rank] @ left
-            weight = site.weight(side)
-            projected = (projection @ weight.cpu().double()).to(weight)
-            set_weight(site.attention, side, projected.flatten(0, 1))
+            _project(site, side, projection.to(model.output_weight))
     return lower
 
 
-def cuts(judge: Judge, fitted: Mapping[str, Spread]) -> pd.DataFrame:
-    """The change in the judge's loss at each of some ranks, for all heads and for each type."""
-    every, rows = sites(judge.model), []
+def _project(site: Site, side: str, projection: Tensor) -> None:
+    """Make each head see its keys or values through `projection`, (H, d, d).
+
+    Heads may share those, so it goes on what is each head's own: q · P k = Pᵀ q · k, and W_O P z.
+    """
+    attention, plain = site.attention, site.attention.project_q
+    if side == "key":
+        attention.project_q = lambda x, kv: plain(x, kv) @ projection  # type: ignore[method-assign]
+    else:
+        set_weight(attention, "output", (_output(site) @ projection).transpose(0, 1).flatten(1))
+
+
+def _output(site: Site) -> Tensor:
+    """W_O: (H, d_model, d_v)"""
+    return torch.stack(site.attention.output.weight.detach().chunk(len(site.heads), 1))
+
+
+def cuts(evaluation: Evaluation, fitted: Mapping[str, Moments]) -> pd.DataFrame:
+    """The change in loss at each of some matrix ranks, for all heads and for each type."""
+    every, rows = sites(evaluation.model), []
     for side in SIDES:
         for scope in (ALL, *KINDS):
             kinds = KINDS if scope == ALL else [scope]
             size = max((site.size(side) for site in every if site.kind in kinds), default=0)
             tried = {1, *(size * sixteenths // 16 for sixteenths in (1, 2, 4, 8, 12, 16))}
             for rank in sorted(rank for rank in tried if 0 < rank <= size):
-                model = cut(judge.model, fitted, side, rank, kinds) if rank < size else judge.model
+                model = (
+                    cut(evaluation.model, fitted, side, rank, kinds)
+                    if rank < size
+                    else evaluation.model
+                )
                 row = {"cut": side, "type": scope, "rank": rank, "of": size}
-                rows.append(row | judge.loss(model))
+                rows.append(row | evaluation.loss(model))
     return pd.DataFrame(rows)
 
 
-def _factors(site: Site, spread: Spread, side: str) -> tuple[Tensor, Tensor]:
+def _factors(site: Site, own: Moments, side: str) -> tuple[Tensor, Tensor]:
     if side == "key":
-        return spread.queries, spread.keys
-    output = site.weight("output").transpose(0, 1).cpu().double()  # (H, width, d_v)
-    return _root(output.mT @ output), spread.outputs
+        return own.queries, own.keys
+    output = _output(site).cpu().double()
+    return _root(output.mT @ output), own.outputs
 
 
 def _root(moment: Tensor | float) -> Tensor:

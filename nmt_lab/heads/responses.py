@@ -2,22 +2,24 @@
 
 import logging
 import math
-import shlex
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from multirun_designs.console import listing, warn
+from multirun_designs.errors import UserError
 from multirun_designs.launch.workers import cause_of
+from multirun_designs.shell import command_line
 from multirun_designs.spec import Response
 from multirun_designs.study.run import Added, Run
+from nmt_lab.runs import StoredRun
 
 NAME = "heads"
 RESPONSES = (
     Response(name="mean_entropy", goal="none", label="mean attention entropy"),
-    Response(name="used_key_rank", goal="none", label="used key rank"),
-    Response(name="used_value_rank", goal="none", label="used value rank"),
+    Response(name="used_key_rank", goal="none", label="effective key rank"),
+    Response(name="used_value_rank", goal="none", label="effective value rank"),
     Response(name="prunable_share", goal="none", label="prunable share of heads"),
 )
 
@@ -39,7 +41,7 @@ def record_missing(
     missing = [run for run in runs if run.status() == "done" and NAME not in run.added()]
     if ask is None:
         if missing and (study := missing[0].study):
-            command = shlex.join(["python", "-m", "nmt_lab", "heads", str(study)])
+            command = command_line(["python", "-m", "nmt_lab", "heads", str(study)])
             print(f"For the heads of runs that finished earlier, run on a compute node: {command}")
         return True
     whole = True
@@ -49,7 +51,7 @@ def record_missing(
             run.add(NAME, ask(partial(measure, run.folder, device)))
         except Exception as error:  # One run without its weights should not stop the others.
             whole = False
-            print(f"Warning: its heads were not measured. {cause_of(error)}", file=sys.stderr)
+            warn(f"The heads of {run.name} were not measured. {cause_of(error)}")
     return whole
 
 
@@ -58,13 +60,17 @@ def measure(folder: Path, device: str) -> Added:
     from nmt_lab.heads.analysis import HeadAnalysis
     from nmt_lab.heads.pruning import by_importance, limit
 
+    if classes := StoredRun.open(folder).config.model.classes:
+        raise UserError(
+            f"It names {listing(classes)} as its attention, whose heads cannot be read."
+        )
     heads = HeadAnalysis(folder, device=device)
-    judge, tolerance = heads.valid, heads.options.tolerance
+    evaluation, tolerance = heads.valid, heads.options.tolerance
     numbers = (
         heads.roles["entropy"].mean(),
         heads.ranks["used_key_rank"].mean(),
         heads.ranks["used_value_rank"].mean(),
-        limit(judge, by_importance(judge), len(heads.heads), tolerance).share,
+        limit(evaluation, by_importance(evaluation), len(heads.heads), tolerance).share,
     )
     values = {
         response.name: float(number) if math.isfinite(number) else None

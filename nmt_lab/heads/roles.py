@@ -38,7 +38,8 @@ class Roles:
 
 
 def roles(model: Transformer, sample: Sample) -> Roles:
-    source, target = (punctuation(side).to(sample.device) for side in sample.tokenizers)
+    tokenizers = sample.run.source_tokenizer, sample.run.target_tokenizer
+    source, target = (punctuation(side).to(sample.run.device) for side in tokenizers)
     sums: dict[tuple[str, str], Tensor] = defaultdict(lambda: torch.zeros((), dtype=torch.float64))
     tokens: dict[tuple[str, str], int] = defaultdict(int)
     for batch in sample.batches:
@@ -84,14 +85,14 @@ def punctuation(tokenizer: Tokenizer) -> Tensor:
 def _measure(traces: list[Trace], marks: Tensor) -> dict[str, tuple[Tensor, int]]:
     """For the heads of one type and then the even one: each figure's sum, and its tokens."""
     first = traces[0]
-    kind, visible = first.site.kind, first.visible[:, 0]
+    kind, mask = first.site.kind, first.mask[:, 0]
     asking = first.query_ids != PAD
     if kind == "decoder":
         asking[:, 0] = False
     sentences, positions = asking.nonzero().T
-    # From here on, a row for each of the N tokens that ask.
-    visible, keys = visible[asking], first.key_ids[sentences]  # (N, S)
-    even = visible / visible.sum(1, keepdim=True)
+    # From here on, a row for each of the N queries.
+    mask, keys = mask[asking], first.key_ids[sentences]  # (N, S)
+    even = mask / mask.sum(1, keepdim=True)
     weights = torch.cat([*(each.weights.transpose(0, 1)[:, asking] for each in traces), even[None]])
     offset = torch.arange(keys.size(1), device=keys.device) - positions[:, None]
 
@@ -99,7 +100,7 @@ def _measure(traces: list[Trace], marks: Tensor) -> dict[str, tuple[Tensor, int]
     always |= {"start_mark": keys == BOS} if kind == "decoder" else {"end_mark": keys == EOS}
     possible = {}
     if kind == "cross":  # Its two sides share neither positions nor tokens.
-        last_key, last_query = visible.sum(1) - 1, asking.sum(1)[sentences] - 1
+        last_key, last_query = mask.sum(1) - 1, asking.sum(1)[sentences] - 1
         diagonal = positions * last_key / last_query.clamp_min(1)
         always["distance"] = (offset + (positions - diagonal)[:, None]).abs()
     else:
@@ -109,9 +110,9 @@ def _measure(traces: list[Trace], marks: Tensor) -> dict[str, tuple[Tensor, int]
         possible |= {"next": offset == 1} if kind == "encoder" else {}
 
     count = len(keys)
-    found = {name: ((weights * mask).sum((1, 2)), count) for name, mask in always.items()}
-    for name, mask in possible.items():
-        found[name] = (weights * mask).sum((1, 2)), int((mask & visible).any(1).sum())
+    found = {name: ((weights * on).sum((1, 2)), count) for name, on in always.items()}
+    for name, on in possible.items():
+        found[name] = (weights * on).sum((1, 2)), int((on & mask).any(1).sum())
     found["entropy"] = torch.special.entr(weights).sum((1, 2)), count
     flat = weights[:-1].flatten(1).double()
     found["overlap"] = count - torch.cdist(flat, flat, p=1) / 2, count  # Σ min(p, q)

@@ -1,63 +1,71 @@
-"""Parallel text as a run's model reads it."""
+"""Parallel text as a run's model reads it under teacher forcing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import chain
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from nmt_lab.data.corpus import Sentences, Split
-from nmt_lab.data.tokenizer import Tokenizer
+from nmt_lab.decoding.config import DecodingConfig
+from nmt_lab.decoding.translate import translate
+from nmt_lab.loading.model import LoadedRun
+from nmt_lab.loading.text import ParallelText
+from nmt_lab.model.transformer import Transformer
 from nmt_lab.padding import by_length
-from nmt_lab.training.batches import Batch, make_batch
+from nmt_lab.symbols import BOS, EOS, PAD
 
 BATCH_TOKENS = {"cpu": 512, "cuda": 4096}
+Ids = Iterable[list[int]]
+
+
+class Batch(NamedTuple):
+    source: Tensor  # (B, S): the sentence, EOS
+    target: Tensor  # (B, T + 1): BOS, the sentence, EOS
+
+    @classmethod
+    def of(cls, sources: Ids, targets: Ids, device: torch.device) -> Self:
+        sides = [[*ids, EOS] for ids in sources], [[BOS, *ids, EOS] for ids in targets]
+        rows = ([torch.tensor(ids) for ids in side] for side in sides)
+        return cls(*(pad_sequence(side, True, PAD).to(device) for side in rows))
 
 
 class Sample:
-    def __init__(
-        self,
-        sources: Sequence[str],
-        references: Sequence[str],
-        tokenizers: tuple[Tokenizer, Tokenizer],
-        device: torch.device,
-    ) -> None:
-        self.sources, self.references = list(sources), list(references)
-        self.tokenizers, self.device = tokenizers, device
-        self.source_ids = tokenizers[0].encode(sources)
-        self.target_ids = tokenizers[1].encode(references)
+    def __init__(self, run: LoadedRun, text: ParallelText) -> None:
+        self.run, self.text = run, text
+        self.source_ids = run.source_tokenizer.encode(text.sources)
+        self.target_ids = run.target_tokenizer.encode(text.references)
 
     def __len__(self) -> int:
-        return len(self.sources)
+        return len(self.text)
 
-    def part(self, rows: Sequence[int]) -> "Sample":
-        sides = ([side[row] for row in rows] for side in (self.sources, self.references))
-        return Sample(next(sides), next(sides), self.tokenizers, self.device)
+    def part(self, rows: Iterable[int]) -> "Sample":
+        return Sample(self.run, self.text.part(rows))
 
     def at_most(self, count: int | None) -> "Sample":
-        """Evenly spaced pairs, since a file may be sorted by length or by topic."""
+        """Evenly spaced sentence pairs, since a file may be sorted by length or by topic."""
         if count is None or count >= len(self):
             return self
-        return self.part([n * len(self) // count for n in range(count)])
+        return self.part(n * len(self) // count for n in range(count))
+
+    def translations(self, model: Transformer, decoding: DecodingConfig) -> list[str]:
+        found = translate(model, self.source_ids, decoding)
+        return self.run.target_tokenizer.decode(each.tokens for each in found)
 
     @cached_property
     def rows(self) -> list[np.ndarray]:
         """The pairs in each batch. Within one length, those whose sides differ alike are close."""
-        split = self._split
-        order = np.argsort(split.target.lengths - split.source.lengths, kind="stable")
-        batches = by_length(split.lengths[order] + 1, BATCH_TOKENS[self.device.type])
-        return [order[rows] for rows in batches]
+        source, target = (np.array([*map(len, ids)]) for ids in (self.source_ids, self.target_ids))
+        order = np.argsort(target - source, kind="stable")
+        lengths = np.maximum(source, target)[order] + 1
+        return [order[rows] for rows in by_length(lengths, BATCH_TOKENS[self.run.device.type])]
 
     @cached_property
     def batches(self) -> list[Batch]:
-        return [make_batch(self._split, rows).to(self.device) for rows in self.rows]
-
-    @cached_property
-    def _split(self) -> Split:
-        return Split(_packed(self.source_ids), _packed(self.target_ids))
-
-
-def _packed(sentences: list[list[int]]) -> Sentences:
-    offsets = np.cumsum([0, *map(len, sentences)])
-    return Sentences(np.fromiter(chain.from_iterable(sentences), np.int64), offsets)
+        sources, targets, device = self.source_ids, self.target_ids, self.run.device
+        return [
+            Batch.of((sources[n] for n in rows), (targets[n] for n in rows), device)
+            for rows in self.rows
+        ]

@@ -13,37 +13,28 @@ from torch import Tensor, nn
 
 from nmt_lab.heads.names import Head
 from nmt_lab.model.attention import Attention
-from nmt_lab.model.pruning import keeping
+from nmt_lab.model.pruning import BUILT_IN, keeping
 from nmt_lab.model.transformer import Transformer
-
-HEAD_AXES = {"query": 0, "key": 0, "value": 0, "output": 1}
-"""The axis of each projection's weight along which the heads lie side by side."""
 
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """One attention of a model, with at least one head."""
+    """One built-in attention of a model, with at least one head."""
 
     kind: str
     path: str
     attention: Attention
     heads: list[Head]
 
-    def weight(self, projection: str) -> Tensor:
-        """(H, d, width) for query, key and value; (width, H, d_v) for output."""
-        whole = self.attention.get_parameter(f"{projection}.weight").detach()
-        return whole.unflatten(HEAD_AXES[projection], (len(self.heads), -1))
-
-    def size(self, projection: str) -> int:
-        """d_k of query and key; d_v of value."""
-        return self.weight(projection).size(1)
+    def size(self, side: str) -> int:
+        return self.attention.key_dim if side == "key" else self.attention.value_dim
 
 
 def sites(model: Transformer) -> list[Site]:
     return [
         Site(kind, path, attention, [Head(kind, layer, number) for number in attention.numbers])
         for kind, layer, path, attention in model.attentions()
-        if isinstance(attention, Attention)
+        if isinstance(attention, Attention) and type(attention) in BUILT_IN
     ]
 
 

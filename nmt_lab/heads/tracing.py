@@ -10,11 +10,11 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from nmt_lab.heads.sample import Batch
 from nmt_lab.heads.surgery import Site, sites
 from nmt_lab.model.attention import KV
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.symbols import PAD
-from nmt_lab.training.batches import Batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Trace:
     keys: Tensor  # (B, H, S, d_k)
     values: Tensor  # (B, H, S, d_v)
     weights: Tensor  # (B, H, T, S)
-    visible: Tensor  # (B, 1, T, S)
+    mask: Tensor  # (B, 1, T, S)
 
     @property
     def outputs(self) -> Tensor:
@@ -37,8 +37,8 @@ class Trace:
 
 
 def trace(model: Transformer, batch: Batch) -> list[Trace]:
-    """Of every attention, while the decoder reads the batch's target."""
-    # A short sentence's end mark is among the decoder's inputs, but predicts nothing.
+    """Of every attention, under teacher forcing on the batch's target."""
+    # A short sentence's EOS is among the decoder's inputs, but predicts nothing.
     target = batch.target[:, :-1].masked_fill(batch.target[:, 1:] == PAD, PAD)
     ids = {
         "encoder": (batch.source, batch.source),

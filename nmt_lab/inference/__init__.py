@@ -1,1 +1,1 @@
-"""Using a trained model: load a run, translate, score and compare. Start with `loader.py`."""
+"""Using a trained model: translate, score and compare. Start with `lines.py`."""

@@ -1,22 +1,27 @@
-"""Two runs' translations of one text: sacrebleu's paired bootstrap, and where they part most."""
+"""Two runs' translations of one text: a paired bootstrap, and where they part most."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
 
-from sacrebleu.significance import PairedTest
+import numpy as np
+from sacrebleu.significance import estimate_ci
 
-from nmt_lab.inference.scores import metrics
-from nmt_lab.loading.options import Scoring
-from nmt_lab.loading.text import ParallelText
+from multirun_designs.errors import UserError
+from nmt_lab.data.languages import Pair
+from nmt_lab.inference.scores import Scored
+from nmt_lab.loading.text import ParallelText, own_text, text_for
+from nmt_lab.runs import StoredRun
+
+SEED = 12345
+"""sacrebleu's, so that its command gives the same figures."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Test:
-    scores: tuple[float, float]
-    means: tuple[float, float]
+    scores: list[float]
+    means: list[float]
     """Over the resamples."""
-    margins: tuple[float, float]
+    margins: list[float]
     """Half the width of each score's 95% interval."""
     difference: float
     """The second's score minus the first's."""
@@ -29,54 +34,67 @@ class Sentence:
     number: int
     source: str
     reference: str
-    translations: tuple[str, str]
-    chrf: tuple[float, float]
+    translations: list[str]
+    chrf: list[float]
 
     @property
     def difference(self) -> float:
         return self.chrf[1] - self.chrf[0]
 
 
-def paired_bootstrap(
-    text: ParallelText, first: Sequence[str], second: Sequence[str], scoring: Scoring, samples: int
-) -> dict[str, Test]:
-    """As `sacrebleu --paired-bs` with `first` as the baseline, except that equal scores get p = 1.
+def common_text(
+    a: StoredRun, b: StoredRun, words: Sequence[str], split: str | None
+) -> ParallelText:
+    if Pair.parse(a.config.pair) != Pair.parse(b.config.pair):
+        raise UserError(
+            f"{a.folder} translates {a.config.pair} and {b.folder} {b.config.pair}. "
+            "A paired test needs the same sentences."
+        )
+    text = text_for(a, words, split)
+    if not words and a.digest != b.digest and own_text(b, split).digest != text.digest:
+        raise UserError(
+            "The two runs were not scored on the same sentences. Name files that neither "
+            "was trained on."
+        )
+    return text
+
+
+def paired_bootstrap(both: Sequence[Scored], rows: Sequence[int], samples: int) -> dict[str, Test]:
+    """As `sacrebleu --paired-bs`, but for any metric, and equal scores get p = 1.
 
     sacrebleu counts the resamples that differ by strictly more than the scores do. With no
     difference anywhere it counts none, and so reports its smallest p.
     """
-    named = metrics(scoring, text.references)
-    systems = [("first", first), ("second", second)]
-    signatures, results = PairedTest(systems, named, None, test_type="bs", n_samples=samples)()
-    tests = {}
-    for name, (spelled, signature) in zip(named, signatures.items(), strict=True):
-        a, b = cast(list[Any], results[spelled])
-        tests[name] = Test(
-            scores=(a.score, b.score),
-            means=(float(a.mean), float(b.mean)),
-            margins=(float(a.ci), float(b.ci)),
-            difference=b.score - a.score,
-            p=1.0 if a.score == b.score else float(b.p_value),
-            signature=str(signature),
+    resamples, tests = np.random.default_rng(SEED).choice(rows, (samples, len(rows))), {}
+    for metric, signature in both[0].scorer.signatures().items():
+        a, b = (each.score(metric, rows) for each in both)
+        drawn = np.array([[each.score(metric, some) for some in resamples] for each in both])
+        gaps = abs(drawn[1] - drawn[0])
+        beyond = samples if a == b else int((gaps - gaps.mean() > abs(b - a)).sum())
+        means, margins = np.transpose([estimate_ci(each) for each in drawn]).tolist()
+        first, *others = signature.split("|")
+        tests[metric] = Test(
+            scores=[a, b],
+            means=means,
+            margins=margins,
+            difference=b - a,
+            p=(beyond + 1) / (samples + 1),
+            signature="|".join([first, f"bs:{samples}", f"seed:{SEED}", *others]),
         )
     return tests
 
 
-def differing(
-    text: ParallelText, first: Sequence[str], second: Sequence[str], scoring: Scoring
-) -> list[Sentence]:
+def differing(both: Sequence[Scored], rows: Sequence[int]) -> list[Sentence]:
     """The sentences that they translate differently, the largest difference in chrF first."""
-    chrf = metrics(scoring, [""])["chrf"]
-    rows = enumerate(zip(text.sources, text.references, first, second, strict=True), 1)
     sentences = [
         Sentence(
-            number=number,
-            source=source,
-            reference=reference,
-            translations=(a, b),
-            chrf=tuple(chrf.sentence_score(each, [reference]).score for each in (a, b)),
+            number=row + 1,
+            source=both[0].text.sources[row],
+            reference=both[0].text.references[row],
+            translations=[each.translations[row] for each in both],
+            chrf=[each.score("chrf", [row]) for each in both],
         )
-        for number, (source, reference, a, b) in rows
-        if a != b
+        for row in rows
+        if both[0].translations[row] != both[1].translations[row]
     ]
     return sorted(sentences, key=lambda sentence: -abs(sentence.difference))

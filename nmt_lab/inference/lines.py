@@ -13,7 +13,7 @@ from nmt_lab.data.normalise import one_line
 from nmt_lab.decoding.config import DecodingConfig
 from nmt_lab.decoding.search import length_limits
 from nmt_lab.decoding.translate import translate_n_best
-from nmt_lab.inference.pieces import ids_within, pieces
+from nmt_lab.inference.pieces import ids_within, joined, pieces
 from nmt_lab.loading.model import load_run
 from nmt_lab.loading.options import Search, require_count
 
@@ -46,15 +46,16 @@ class Remarks:
         first, count = self.found.get(remark, (line, 0))
         self.found[remark] = first, count + 1
 
-    def __iter__(self) -> Iterator[str]:
+    def told(self) -> Iterator[str]:
         for remark, (first, count) in self.found.items():
             more = f" and {count - 1:,} more of {self.lines:,}" if count > 1 else ""
             yield f"{self.unit} {first}{more}: {remark}"
 
 
 class LineTranslator:
-    def __init__(self, folder: str | Path, search: Search, device: str) -> None:
-        self.run = load_run(folder, weights=search.weights, device=device)
+    def __init__(self, folder: str | Path, search: Search, unit: str = "Line") -> None:
+        """`unit` is what the remarks call a line."""
+        self.run, self.remarks = load_run(folder, search), Remarks(unit)
         self._search = search
         self._trained = self.run.config.train.seq_len
 
@@ -65,17 +66,17 @@ class LineTranslator:
         names = ("beam", "length_penalty", "max_ratio")
         return {"weights": self._search.weights} | {name: getattr(config, name) for name in names}
 
-    def best(self, lines: Iterable[str], remarks: Remarks) -> list[str]:
-        return [found[0].text for found in self.n_best(lines, 1, remarks)]
+    def best(self, lines: Iterable[str]) -> list[str]:
+        return [found[0].text for found in self.n_best(lines, 1)]
 
-    def n_best(self, lines: Iterable[str], count: int, remarks: Remarks) -> list[list[Translation]]:
+    def n_best(self, lines: Iterable[str], count: int) -> list[list[Translation]]:
         """`count` translations for each line, best first. An empty line's are empty."""
-        config, rest = self.decoding(count), iter(lines)
+        config, rest, remarks = self.decoding(count), iter(lines), self.remarks
         found: list[list[Translation]] = []
         while group := list(islice(rest, GROUP)):
             numbers = range(remarks.lines + 1, remarks.lines + len(group) + 1)
             remarks.lines += len(group)
-            cut = [self._cut(*each, remarks) for each in zip(group, numbers, strict=True)]
+            cut = [self._cut(*each) for each in zip(group, numbers, strict=True)]
             translated = self._translated([ids for line in cut for ids in line], config, count)
             for number, line in zip(numbers, cut, strict=True):
                 parts = list(islice(translated, len(line)))
@@ -87,22 +88,23 @@ class LineTranslator:
     def decoding(self, count: int = 1) -> DecodingConfig:
         """The run's own beam is widened to hold `count` translations."""
         require_count("n", count)
-        chosen = self._search.decoding
+        asked = self._search.named("beam", "length_penalty", "max_ratio", "batch_tokens")
+        chosen = {name: value for name, value in asked.items() if value is not None}
         beam = chosen.get("beam", max(self.run.config.decoding.beam, count))
         if beam < count:
             raise UserError(f"A beam of {beam} cannot give {count} translations. Widen it.")
-        return replace(self.run.config.decoding, **chosen | {"beam": beam})  # type: ignore[arg-type]
+        return replace(self.run.config.decoding, **chosen | {"beam": beam})
 
-    def _cut(self, line: str, number: int, remarks: Remarks) -> list[list[int]]:
+    def _cut(self, line: str, number: int) -> list[list[int]]:
         if not isinstance(line, str):
-            raise UserError(f"{remarks.unit} {number} is {line!r:.40}, not text.")
+            raise UserError(f"{self.remarks.unit} {number} is {line!r:.40}, not text.")
         text, tokenizer, most = one_line(line), self.run.source_tokenizer, self._search.max_tokens
         ids = ids_within(text, tokenizer, most)
         if ids is None:
-            remarks.add(f"more than {most:,} tokens, so translated in pieces.", number)
+            self.remarks.add(f"more than {most:,} tokens, so translated in pieces.", number)
             return list(pieces(text, tokenizer, min(most, self._trained)))
         if len(ids) > self._trained:
-            remarks.add(LONGER.format(self._trained), number)
+            self.remarks.add(LONGER.format(self._trained), number)
         return [ids] if ids else []
 
     def _translated(
@@ -121,4 +123,4 @@ class LineTranslator:
 
 
 def _joined(parts: list[Translation]) -> Translation:
-    return Translation(" ".join(p.text for p in parts), sum((p.score for p in parts), 0.0))
+    return Translation(joined(p.text for p in parts), sum((p.score for p in parts), 0.0))

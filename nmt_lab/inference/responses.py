@@ -1,15 +1,15 @@
-"""Score every finished run of a study, and keep BLEU and chrF with each run as responses.
+"""Scores of a study's runs on a further text, kept with each run as responses.
 
-A column never mixes texts or options: each run stores how it was scored, and a name that is in
-use for something else is refused.
+A column never mixes texts, sentences or options: each run stores how it was scored, and a name
+that is in use for something else is refused.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from multirun_designs.errors import UserError
 from multirun_designs.spec import Response
@@ -17,154 +17,189 @@ from multirun_designs.study.run import Added, Run
 from multirun_designs.study.study import Study
 from multirun_designs.tables.load import load_study
 from nmt_lab.data.cache import fingerprint
-from nmt_lab.data.languages import Pair
-from nmt_lab.inference.scores import LABELS, Scored, metrics, score, signatures
+from nmt_lab.inference.scores import Scored, length_ranges, metric_names, scorer_for
+from nmt_lab.inference.study import Selection
 from nmt_lab.loading.options import Scoring, Search
-from nmt_lab.loading.text import OtherLanguages, ParallelText, text_for, write_lines
-from nmt_lab.runs import StoredRun
+from nmt_lab.loading.overlap import Rows, trained_rows, unseen_rows
+from nmt_lab.loading.text import ParallelText
+from nmt_lab.metrics import METRICS, Scorer
+from nmt_lab.runs import RunFolder, StoredRun
 
 NAME = re.compile(r"[^\W_][\w-]{0,59}")
+OF_THE_TEXT = re.compile(r"\b(nrefs|tok|norm|asian):[^|]*")
+"""The fields of a signature that may differ between language pairs."""
+FEWEST_IN_A_RANGE = 10
 
 
-@dataclass(frozen=True)
-class Job:
-    run: Run
-    pair: str
+@dataclass(frozen=True, eq=False)
+class TestSet:
+    """One language pair's text, as all its runs are scored on it."""
+
     text: ParallelText
+    scorer: Scorer
+    trained: dict[Run, Rows]
+    rows: list[int]
+    """Those that no run trained on."""
+    ranges: dict[str, list[int]]
+
+    @property
+    def left_out(self) -> list[int]:
+        return sorted(set(range(len(self.text))).difference(self.rows))
 
 
 @dataclass(frozen=True)
-class Jobs:
-    jobs: list[Job]
-    warnings: list[str]
-    unreadable: list[str]
-    """Why each finished run that cannot be opened cannot."""
-
-
-def jobs_of(study: Study, words: Sequence[str], split: str | None, only: str | None) -> Jobs:
-    """Each finished run with its pair's text, or each of the pair `only`."""
-    done = [Run(study.folder / "runs" / r["run"]) for r in study.rows() if r["status"] == "done"]
-    if not done:
-        raise UserError(f"{study.folder} has no finished run to score.")
-    opened, unreadable = {}, []
-    for run in done:
-        try:
-            opened[run] = StoredRun.open(run.folder)
-        except UserError as error:
-            unreadable.append(str(error))
-    if not opened:
-        raise UserError(unreadable[0])
-    pairs = list(dict.fromkeys(stored.config.pair for stored in opened.values()))
-    if only and Pair.parse(only) not in map(Pair.parse, pairs):
-        raise UserError(f"{study.folder} has no finished run of {only}, only {', '.join(pairs)}.")
-
-    texts: dict[tuple[str, str], ParallelText | None] = {}
-    jobs, warnings = [], []
-    for run, stored in opened.items():
-        pair = stored.config.pair
-        if only and Pair.parse(only) != Pair.parse(pair):
-            continue
-        if (key := (pair, "" if words else stored.digest)) not in texts:
-            try:
-                texts[key] = text_for(stored, words, split)
-            except OtherLanguages as error:
-                texts[key] = None
-                warnings.append(str(error))
-            except UserError as error:
-                hint = f" The study has {', '.join(pairs)}; --pair chooses one."
-                raise UserError(f"{error}{hint if pairs[1:] and not only else ''}") from None
-        if text := texts[key]:
-            jobs.append(Job(run, pair, text))
-    if not jobs:
-        raise UserError(warnings[0])
-    _refuse_shared_text(jobs)
-    warnings = [
-        f"The files hold no {pair} text, so those runs are not scored."
-        for (pair, _), text in texts.items()
-        if text is None
-    ]
-    if left := len(study.runs()) - len(done):
-        warnings.append(f"Not finished, and so not scored: {left} of {len(study.runs())} runs.")
-    return Jobs(jobs, warnings, unreadable)
-
-
-def _refuse_shared_text(jobs: Sequence[Job]) -> None:
-    taken: dict[str, str] = {}
-    for job in jobs:
-        for digest, files in job.text.parts.items():
-            if (other := taken.setdefault(digest, job.pair)) != job.pair:
-                raise UserError(
-                    f"{files} would be scored both as {other} and as {job.pair}. State the "
-                    f"languages in its name, as in test.{other}.tsv, or choose one with --pair."
-                )
+class Column:
+    response: Response
+    metric: str
+    ranges: tuple[str, ...]
+    """No range, one range of lengths, or two of which the second's score is subtracted."""
 
 
 class Responses:
-    """The columns NAME_bleu and NAME_chrf of a study."""
+    """The columns NAME_bleu, NAME_chrf and so on, and with `by_length` that metric's by range."""
 
-    def __init__(self, study: Study, name: str, search: Search, scoring: Scoring) -> None:
+    def __init__(
+        self,
+        study: Study,
+        selection: Selection,
+        name: str,
+        search: Search,
+        scoring: Scoring,
+        by_length: str | None = None,
+    ) -> None:
         if not NAME.fullmatch(name):
             raise UserError(f"{name} cannot name a column. Give --name letters, digits, _ and -.")
-        self._study, self._name, self._scoring = study, name, scoring
-        self._key = f"score-{name}"
-        self.columns = {metric: f"{name}_{metric}" for metric in LABELS}
-        self._options = asdict(search) | signatures(metrics(scoring, [""]))
-        del self._options["batch_tokens"]
+        self._study, self._name, self._key = study, name, f"score-{name}"
+        self._search = search.named("weights", "beam", "length_penalty", "max_ratio", "max_tokens")
+        self._earlier = {run: a for run in study.runs() if (a := run.added().get(self._key))}
+        every = (run for _, runs in selection.groups for run in runs.values())
+        self.metrics = metric_names(every, scoring)
+        self.sets = [self._test_set(*group, scoring) for group in selection.groups]
+        self.columns = [self._column(metric) for metric in self.metrics]
+        self.length_columns = list(self._length_columns(by_length)) if by_length else []
 
-    def claim(self, jobs: Sequence[Job], *, replace: bool) -> None:
-        """Refuse the name if it means something else; with `replace`, drop what it meant."""
-        earlier = {run: a for run in self._study.runs() if (a := run.added().get(self._key))}
+    def claim(self, *, overwrite: bool) -> None:
+        """Refuse the name if it means something else; with `overwrite`, drop what it meant."""
+        ours = {each.name for added in self._earlier.values() for each in added.responses}
         table, _ = load_study(self._study.folder)
-        if not earlier and (taken := [name for name in self.columns.values() if name in table]):
-            raise UserError(f"The study has its own {taken[0]}. Choose another name with --name.")
-        digests = defaultdict(set)
-        for job in jobs:
-            digests[job.pair].add(job.text.digest)
-        for run, added in earlier.items():
-            basis = added.basis
-            changes = [
-                f"{key} was {_spoken(basis.get(key))}"
-                for key, value in self._options.items()
-                if basis.get(key) != value
-            ]
-            if basis.get("pair") in digests and basis.get("text") not in digests[basis["pair"]]:
-                changes.append(f"the text was another: {basis.get('description')}")
-            if changes and not replace:
+        for name in (column.response.name for column in self.columns + self.length_columns):
+            if name in table and name not in ours:
+                raise UserError(f"The study has its own {name}. Choose another name with --name.")
+        changed = {run: c for run, added in self._earlier.items() if (c := self._changes(added))}
+        for run, changes in changed.items():
+            if not overwrite:
                 raise UserError(
                     f"The study already has scores named {self._name}, for which "
                     f"{'; '.join(changes)}. Choose another name with --name, or add --replace."
                 )
-            if changes:
-                run.remove(self._key)
-                self._translations_file(run).unlink(missing_ok=True)
+            run.remove(self._key)
+            RunFolder(run.folder).scored_file(self._name).unlink(missing_ok=True)
+            del self._earlier[run]
+        for test in self.sets:  # A new run may have trained on further sentences.
+            for run in test.trained.keys() & self._earlier.keys():
+                added = self._earlier[run]
+                if added.basis.get("left_out", []) != test.left_out:
+                    self._earlier[run] = replace(added, values=dict.fromkeys(added.values))
+                    run.remove(self._key)
+                    run.add(self._key, self._earlier[run])
 
-    def score(self, job: Job, translate: Callable[[Job], list[str]]) -> tuple[list[str], Scored]:
-        """Call `claim` first. Translations that the run has kept are not made again."""
-        translations = self._kept(job.run) or translate(job)
-        scored = score(job.text, translations, self._scoring)
-        write_lines(self._translations_file(job.run), translations)
-        basis = {"pair": job.pair, "description": job.text.description, "text": job.text.digest}
+    def kept(self, run: Run) -> list[str]:
+        """The translations of an earlier call, if they are as it left them."""
+        added, lines = self._earlier.get(run), RunFolder(run.folder).scored(self._name)
+        return lines if added and fingerprint(lines) == added.basis.get("translations") else []
+
+    def record(self, run: Run, test: TestSet, translations: list[str]) -> Scored:
+        """Call `claim` first. Columns of an earlier call that this one lacks stay as they are."""
+        scored = Scored(test.text, test.scorer, translations)
+        columns = self.columns + self.length_columns
+        numbers = {column.response.name: _numbers(column, test, scored) for column in columns}
+        basis = {
+            "pair": str(test.text.pair),
+            "description": test.text.description,
+            "text": test.text.digest,
+            "trained_on": test.trained[run],
+            "left_out": test.left_out,
+            "translations": fingerprint(translations),
+        }
+        earlier = self._earlier.get(run, Added(responses=(), values={}))
+        responses = {r.name: r for r in (*earlier.responses, *(c.response for c in columns))}
         added = Added(
-            responses=tuple(
-                Response(name=column, label=f"{LABELS[metric]} on {self._name}")
-                for metric, column in self.columns.items()
-            ),
-            values={column: getattr(scored, metric) for metric, column in self.columns.items()},
-            basis=basis | self._options | {"translations": fingerprint(translations)},
+            responses=tuple(responses.values()),
+            values=earlier.values | {name: each[0] for name, each in numbers.items()},
+            basis=earlier.basis | basis | self._search | test.scorer.signatures(),
         )
-        job.run.add(self._key, added)
-        return translations, scored
+        drawn = {name: each for name, each in run.resamples().items() if name in earlier.values}
+        RunFolder(run.folder).write_scored(self._name, translations)
+        run.add_resamples(self._key, drawn | {name: each[1:] for name, each in numbers.items()})
+        run.add(self._key, added)
+        return scored
 
-    def _kept(self, run: Run) -> list[str]:
-        added, path = run.added().get(self._key), self._translations_file(run)
-        if not (added and path.is_file()):
-            return []
-        lines = path.read_bytes().decode(errors="replace").split("\n")[:-1]
-        return lines if fingerprint(lines) == added.basis.get("translations") else []
+    def _test_set(
+        self, text: ParallelText, runs: dict[Run, StoredRun], scoring: Scoring
+    ) -> TestSet:
+        trained = {}
+        for run, stored in runs.items():  # What was found once holds when the corpus has gone.
+            basis = self._earlier[run].basis if run in self._earlier else {}
+            known = basis.get("trained_on") if basis.get("text") == text.digest else None
+            trained[run] = trained_rows(stored, text) if known is None else known
+        rows, scorer = unseen_rows(text, trained.values()), scorer_for(text, self.metrics, scoring)
+        return TestSet(text, scorer, trained, rows, length_ranges(text, rows, scoring.lengths))
 
-    def _translations_file(self, run: Run) -> Path:
-        return run.folder / "responses" / f"{self._key}.hyp.txt"
+    def _column(self, metric: str, *ranges: str) -> Column:
+        name, label = f"{self._name}_{metric}", f"{METRICS[metric].label} on {self._name}"
+        if ranges:
+            name += f"_{'_minus_'.join(ranges)}"
+            label += f", {' minus '.join(ranges)} words"
+        goal: Any = "none" if ranges[1:] else METRICS[metric].goal
+        response = Response(name=name, goal=goal, label=label, margin=METRICS[metric].margin)
+        return Column(response, metric, ranges)
+
+    def _length_columns(self, metric: str) -> Iterator[Column]:
+        """The last is the longest range minus the shortest: its effects are factor × length."""
+        if metric not in self.metrics:
+            raise UserError(f"--by-length {metric} needs that score. Add --metrics {metric}.")
+        ranges = [
+            label
+            for label in self.sets[0].ranges
+            if all(len(test.ranges.get(label, ())) >= FEWEST_IN_A_RANGE for test in self.sets)
+        ]
+        if len(ranges) < 2:
+            sizes = ", ".join(f"{len(r):,} of {n}" for t in self.sets for n, r in t.ranges.items())
+            raise UserError(
+                f"--by-length needs two ranges of at least {FEWEST_IN_A_RANGE} sentences, and the "
+                f"text has {sizes} words. Choose other bounds with --lengths."
+            )
+        yield from (self._column(metric, label) for label in ranges)
+        yield self._column(metric, ranges[-1], ranges[0])
+
+    def _changes(self, added: Added) -> list[str]:
+        """What stands in the way of putting new scores beside those."""
+        basis = added.basis
+        changes = [
+            f"{key} was {'as the run has it' if basis.get(key) is None else basis[key]}"
+            for key, value in self._search.items()
+            if basis.get(key) != value
+        ]
+        own = [test for test in self.sets if str(test.text.pair) == basis.get("pair")]
+        same = [test for test in own if test.text.digest == basis.get("text")]
+        if own and not same:
+            changes.append(f"the text was another: {basis.get('description')}")
+        for metric, now in (same or self.sets)[0].scorer.signatures().items():
+            then = basis.get(metric, now)
+            if then != now if same else OF_THE_TEXT.sub("", then) != OF_THE_TEXT.sub("", now):
+                changes.append(f"{metric} was {then}")
+        return changes
 
 
-def _spoken(value: Any) -> str:
-    return "the run's own" if value is None else str(value)
+def _numbers(column: Column, test: TestSet, scored: Scored) -> list[float]:
+    """The column's value, and then that on each resample of its sentences."""
+
+    def on(rows: Sequence[int]) -> np.ndarray:
+        drawn = test.scorer.resampled(column.metric, scored.statistics[column.metric][rows])
+        return np.array([scored.score(column.metric, rows), *drawn])
+
+    numbers = on(test.ranges[column.ranges[0]] if column.ranges else test.rows)
+    if column.ranges[1:]:  # Reversed, since ranges of one size would be resampled alike.
+        other = on(test.ranges[column.ranges[1]])
+        numbers -= [other[0], *other[:0:-1]]
+    return [float(number) for number in numbers]

@@ -6,38 +6,20 @@ from pathlib import Path
 from typing import Any, overload
 
 from nmt_lab.inference.lines import LineTranslator, Remarks, Translation
-from nmt_lab.loading.options import MAX_TOKENS, Search
+from nmt_lab.loading.options import Search
 
 log = logging.getLogger(__name__)
 
 
 class Translator:
-    """A finished run's model. The arguments are the command's options; None is the run's own.
+    """A finished run's model. Each method takes one line, or any number and then gives a list.
 
-    A string is one line. Each method takes one, or any number and then gives a list.
+    The keywords are the command's options: `weights`, `beam`, `length_penalty`, `max_ratio`,
+    `max_tokens`, `batch_tokens`, `device` and `trust_code`.
     """
 
-    def __init__(
-        self,
-        run: str | Path,
-        *,
-        weights: str = "last",
-        beam: int | None = None,
-        length_penalty: float | None = None,
-        max_ratio: float | None = None,
-        max_tokens: int = MAX_TOKENS,
-        batch_tokens: int | None = None,
-        device: str = "auto",
-    ) -> None:
-        search = Search(
-            weights=weights,
-            beam=beam,
-            length_penalty=length_penalty,
-            max_ratio=max_ratio,
-            max_tokens=max_tokens,
-            batch_tokens=batch_tokens,
-        )
-        self._lines = LineTranslator(run, search, str(device))
+    def __init__(self, run: str | Path, **options: Any) -> None:
+        self._lines = LineTranslator(run, Search(**options))
 
     @overload
     def translate(self, text: str) -> str: ...  # type: ignore[overload-overlap]
@@ -56,8 +38,8 @@ class Translator:
         """The `n` best translations as (text, score), best first."""
         if isinstance(text, str):
             return self.n_best([text], n)[0]
-        remarks = Remarks()
-        found = self._lines.n_best(text, n, remarks)
-        for remark in remarks:
+        self._lines.remarks = Remarks()
+        found = self._lines.n_best(text, n)
+        for remark in self._lines.remarks.told():
             log.warning("%s", remark)
         return found

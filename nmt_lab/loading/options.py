@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 from multirun_designs.errors import UserError
 
@@ -12,10 +13,17 @@ LENGTHS = (10, 20, 30, 40)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search:
+class Loading:
+    weights: str = "last"
+    device: str = "auto"
+    trust_code: bool = False
+    """Whether to import the classes and functions that a run's config names."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search(Loading):
     """None stands for the run's own setting."""
 
-    weights: str = "last"
     beam: int | None = None
     length_penalty: float | None = None
     max_ratio: float | None = None
@@ -23,29 +31,27 @@ class Search:
     batch_tokens: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("beam", "max_tokens", "batch_tokens"):
-            if (value := getattr(self, name)) is not None:
-                require_count(name, value)
-        for name in ("length_penalty", "max_ratio"):
-            value = getattr(self, name)
+        for name, value in self.named("beam", "max_tokens", "batch_tokens").items():
+            require_count(name, value)
+        for name, value in self.named("length_penalty", "max_ratio").items():
             if value is not None and not (math.isfinite(value) and 0 <= value <= 10):
                 raise UserError(f"{_spoken(name)} must be from 0 to 10, not {value}.")
 
-    @property
-    def decoding(self) -> dict[str, float]:
-        """The keys of the `decoding` node that were chosen."""
-        names = ("beam", "length_penalty", "max_ratio", "batch_tokens")
-        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+    def named(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scoring:
-    """sacrebleu's options of the same names, and the bounds of the breakdown by length."""
+    """The first three are sacrebleu's options of the same names."""
 
     lowercase: bool = False
     chrf_lowercase: bool = False
-    tokenize: str = "13a"
+    tokenize: str | None = None
+    metrics: tuple[str, ...] | None = None
+    """Beside BLEU and chrF. None stands for the run's own `eval.metrics`."""
     lengths: tuple[int, ...] = LENGTHS
+    """The upper bounds of the breakdown by length."""
 
     def __post_init__(self) -> None:
         if any(low >= high for low, high in pairwise((0, *self.lengths))):
@@ -53,7 +59,8 @@ class Scoring:
 
 
 def require_count(name: str, value: object) -> None:
-    if not isinstance(value, int) or value < 1:
+    """None, which stands for a default, passes."""
+    if value is not None and (not isinstance(value, int) or value < 1):
         raise UserError(f"{_spoken(name)} must be a whole number from 1, not {value}.")
 
 

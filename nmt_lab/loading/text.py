@@ -1,50 +1,74 @@
 """The parallel text to score on: a user's files, or one of a run's own sets."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import yaml
 
 from multirun_designs.errors import UserError
-from multirun_designs.files import write_text
 from nmt_lab.config import parse
 from nmt_lab.data.cache import fingerprint
 from nmt_lab.data.config import ReadConfig
 from nmt_lab.data.corpus import Corpus
+from nmt_lab.data.formats import SUFFIXES
 from nmt_lab.data.inputs import Input, Notes
 from nmt_lab.data.languages import Pair
-from nmt_lab.data.locate import ROLES, locate_among
+from nmt_lab.data.locate import locate_among
 from nmt_lab.data.prepare import prepare
-from nmt_lab.data.reading import read_source
+from nmt_lab.data.reading import read_source, streams
+from nmt_lab.data.sides import ROLES
+from nmt_lab.metrics import ALWAYS, ScoreOptions, Scorer
 from nmt_lab.runs import StoredRun
 
 SETTING = re.compile(r"[+~]*([A-Za-z_][\w.-]*)=(.*)")
 SPLIT_WORDS = {"dev", "devtest", "test", "val", "valid", "validation", "train"}
-ENDINGS = re.compile(r"\.(txt|[ct]sv|tab|jsonl?|ndjson|parquet|pq|tmx|sgml?|zip)$", re.IGNORECASE)
+ENDINGS = re.compile(f"({'|'.join(map(re.escape, [*SUFFIXES, '.txt', '.zip']))})$", re.IGNORECASE)
 
 
 class OtherLanguages(UserError):
-    """The files' names say that none of them holds the pair."""
+    """The files' names say that none of them holds the language pair."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ParallelText:
+    pair: Pair
     sources: list[str]
     references: list[str]
-    description: str
-    name: str
+    more_references: Sequence[Sequence[str | None]] = ()
+    """Further streams, with None where a sentence has no such reference."""
+    description: str = ""
+    name: str = ""
     """A few words that are fit for a column's name."""
     warnings: tuple[str, ...] = ()
+    """They name files without their folders, since a page may repeat them."""
+    files: tuple[Path, ...] = ()
     passed_over: tuple[Path, ...] = ()
     """Files of other languages."""
     parts: dict[str, str] = field(default_factory=dict)
     """Each file or file pair, under a digest of what was read from it."""
 
-    @property
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    @cached_property
     def digest(self) -> str:
-        return fingerprint([self.sources, self.references])
+        return fingerprint([self.sources, self.references, *self.more_references])
+
+    def part(self, rows: Iterable[int]) -> "ParallelText":
+        rows = list(rows)
+        return replace(
+            self,
+            sources=[self.sources[row] for row in rows],
+            references=[self.references[row] for row in rows],
+            more_references=[[each[row] for row in rows] for each in self.more_references],
+        )
+
+    def scorer(self, names: Sequence[str] = ALWAYS, options: ScoreOptions | None = None) -> Scorer:
+        language, more = self.pair.target.code, self.more_references
+        return Scorer(self.references, language, more_references=more, names=names, options=options)
 
 
 def text_for(run: StoredRun, words: Sequence[str], split: str | None = None) -> ParallelText:
@@ -61,11 +85,11 @@ def text_for(run: StoredRun, words: Sequence[str], split: str | None = None) -> 
     return read_text(files, Pair.parse(run.config.pair), options)
 
 
-def own_corpus(run: StoredRun) -> Corpus:
+def own_corpus(run: StoredRun, *, download: bool = True) -> Corpus:
     """The corpus that the run was trained on, from the cache or prepared again."""
     remedy = "Go to the folder that it was trained from, or name the files to use."
     try:
-        corpus = prepare(run.config.data, run.config.pair)
+        corpus = prepare(run.config.data, run.config.pair, download=download)
     except UserError as error:
         raise UserError(f"The corpus of {run.folder} is not at hand. {error} {remedy}") from None
     if corpus.digest != run.digest:
@@ -86,8 +110,10 @@ def own_text(run: StoredRun, split: str | None = None) -> ParallelText:
     kind = "test" if split == "test" else "validation"
     files = ", ".join(file["name"] for file in corpus.files if file["split"] == split)
     return ParallelText(
+        pair=Pair.parse(run.config.pair),
         sources=chosen.source_text,
         references=chosen.references,
+        more_references=chosen.more_references,
         description=f"{files}, the run's {kind} set ({corpus.pair})"
         if files and not corpus.synthetic
         else f"The {kind} set of {corpus.description}",
@@ -96,7 +122,7 @@ def own_text(run: StoredRun, split: str | None = None) -> ParallelText:
 
 
 def read_text(paths: Sequence[str | Path], pair: Pair, options: ReadConfig) -> ParallelText:
-    """Every pair that the files hold: none is cleaned, cut or left out."""
+    """Every sentence pair that the files hold: none is cleaned, cut or left out."""
     found, others = locate_among(paths, pair, options)
     if not found:
         names = ", ".join(path.name for path in others)
@@ -107,47 +133,34 @@ def read_text(paths: Sequence[str | Path], pair: Pair, options: ReadConfig) -> P
     notes = Notes()
     parts = {source: list(read_source(source, pair, options, notes)) for source in found}
     pairs = [each for part in parts.values() for each in part]
-    if lone := [number for number, each in enumerate(pairs, 1) if not all(each)]:
+    if lone := [number for number, each in enumerate(pairs, 1) if not all(each[:2])]:
         notes.warnings.append(
-            f"Pairs with an empty side: {len(lone):,}, the first being pair {lone[0]}. They are "
-            "scored like the others, as sacrebleu does."
+            f"Sentence pairs with an empty side: {len(lone):,}, the first being pair {lone[0]}. "
+            "They are scored like the others, as sacrebleu does."
         )
+    files = tuple(item.path for source in found for item in source.inputs)
+    for path in files:
+        notes.warnings = [warning.replace(str(path), path.name) for warning in notes.warnings]
+    sources, references, more_references = streams(pairs)
     return ParallelText(
-        sources=[source for source, _ in pairs],
-        references=[reference for _, reference in pairs],
+        pair=pair,
+        sources=sources,
+        references=references,
+        more_references=more_references,
         description=f"{', '.join(map(str, found))} ({pair})",
         name=_name(found[0].inputs[0], pair),
         warnings=tuple(notes.warnings),
+        files=files,
         passed_over=tuple(others),
         parts={fingerprint(part): str(source) for source, part in parts.items()},
     )
 
 
-def save_text(text: ParallelText, folder: Path) -> None:
-    """As two line-aligned files, which never take the place of other text."""
-    if folder.is_file():
-        raise UserError(f"{folder} is a file. Choose a folder to save in.")
-    files = {folder / "source.txt": text.sources, folder / "reference.txt": text.references}
-    for path, lines in files.items():
-        if path.exists() and path.read_bytes() != _joined(lines).encode():
-            raise UserError(f"{path} holds other text. Choose another folder to save in.")
-    for path, lines in files.items():
-        write_lines(path, lines)
-
-
-def write_lines(path: Path, lines: Sequence[str]) -> None:
-    write_text(path, _joined(lines))
-
-
-def _joined(lines: Sequence[str]) -> str:
-    return "".join(f"{line}\n" for line in lines)
-
-
 def _read_options(run: StoredRun, settings: Sequence[str]) -> ReadConfig:
-    """The run's encoding and columns described its training files, so they do not carry over."""
+    """The run's encoding, columns and trust in the alignment were for its training files."""
     values = asdict(run.config)
     read = values["data"]["read"]
-    read |= {"encoding": "utf-8", "columns": None}
+    read |= {"encoding": "utf-8", "columns": None, "check_alignment": True}
     for setting in settings:
         key, _, value = setting.partition("=")
         if not key.startswith("data.read."):

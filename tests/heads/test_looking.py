@@ -27,7 +27,7 @@ def test_the_weights_are_those_of_the_fused_kernel_and_of_the_model(heads):
     assert [each.site.kind for each in traces] == ["encoder", "decoder", "cross"]
     for each in traces:
         identity = torch.eye(each.keys.size(2)).to(each.keys).repeat(*each.keys.shape[:2], 1, 1)
-        by_kernel = fused(each.queries, each.keys, identity, each.visible)
+        by_kernel = fused(each.queries, each.keys, identity, each.mask)
         torch.testing.assert_close(each.weights, by_kernel)
         torch.testing.assert_close(each.outputs.transpose(1, 2).flatten(2), read[each.site.path])
     assert not any(module._forward_pre_hooks for module in model.modules())
@@ -57,7 +57,7 @@ def by_token(kind, row, weights, rows, columns):
 
 def test_roles_equal_a_count_by_token_on_single_sentences(heads):
     found, overlaps, sample = defaultdict(list), [], heads.valid.sample
-    for pair in zip(sample.sources, sample.references, strict=True):
+    for pair in zip(sample.text.sources, sample.text.references, strict=True):
         maps = heads.maps(*pair)
         for head, weights in maps.weights.items():
             for row in range(head.kind == "decoder", len(weights)):
@@ -75,7 +75,8 @@ def test_roles_equal_a_count_by_token_on_single_sentences(heads):
 
 
 def test_a_head_without_queries_gets_the_even_figures(heads):
-    sites(heads.run.model)[0].weight("query")[0] = 0
+    attention = sites(heads.run.model)[0].attention
+    attention.query.weight[: attention.key_dim] = 0
     even = heads.found_roles.even.iloc[0][list(MEASURES)]
     assert list(heads.roles.iloc[0][list(MEASURES)]) == pytest.approx(list(even), nan_ok=True)
 

@@ -14,12 +14,24 @@ from nmt_lab.cli.main import main
 
 MARKUP = "</script><img src=x onerror=alert(1)><b>cat</b> & {{ 7*7 }} <!--"
 FORMULA = "=SUM(A1) dog."
+CONTROL = "cat\x1b[2J \u202edog\x07."
 
 
 @pytest.fixture(scope="module")
 def folder(trained, tmp_path_factory):
     out = tmp_path_factory.mktemp("page")
-    words = ["--sentence", MARKUP, "--sentence", FORMULA, "--draws", "1", "--limit", "12"]
+    words = [
+        "--sentence",
+        MARKUP,
+        "--sentence",
+        FORMULA,
+        "--sentence",
+        CONTROL,
+        "--draws",
+        "1",
+        "--limit",
+        "12",
+    ]
     assert main(["heads", str(trained), "--out", str(out), *words]) == 0
     return out
 
@@ -36,7 +48,7 @@ def rows_of(folder, name):
 
 def test_the_page_has_every_part_and_fetches_nothing(folder):
     page = (folder / "heads.html").read_text(encoding="utf-8")
-    titles = ["Findings", "Look", "Roles", "Causes", "Pruning", "Used dimensions"]
+    titles = ["Findings", "Attention maps", "Roles", "Ablation", "Pruning", "Effective rank"]
     assert re.findall("<h2>(.*?)</h2>", page) == titles
     assert {link[:1] for link in re.findall('(?:src|href)="([^"]*)', page)} == {"d", "#"}
     for name in re.findall(r'"file">(.*?)<', page):
@@ -52,6 +64,20 @@ def test_the_page_and_the_table_hold_the_models_weights(folder, trained):
         r for r in rows_of(folder, "attention") if (r["sentence"], r["head"]) == ("2", "cross.1.1")
     ]
     assert [float(row["weight"]) for row in rows] == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_maps_are_saved_as_figures(folder):
+    assert len(list(folder.glob("figures/attention-*"))) == 3 * 3 * 2
+    drawn = (folder / "figures" / "attention-2-decoder.svg").read_text(encoding="utf-8")
+    assert drawn.count("<image") == 3 and ">decoder.1.3<" in drawn and ">DOG<" in drawn
+
+
+def test_no_file_holds_a_control_character_or_a_path(folder, trained):
+    for path in folder.rglob("*.*"):
+        if path.suffix != ".pdf":
+            text = path.read_text(encoding="utf-8")
+            assert not re.search(r"[\x1b\x07\u202e]|\\u001b", text), path
+            assert str(trained.parent) not in text and str(folder) not in text
 
 
 def test_a_sentence_stays_text(folder):
@@ -110,11 +136,13 @@ def test_a_reports_figures_are_not_written_over(trained, tmp_path, capsys):
     assert "holds a report" in capsys.readouterr().err
 
 
-def test_a_page_without_maps_removes_only_an_earlier_pages_weights(trained, tmp_path):
+def test_only_an_earlier_pages_files_are_replaced_or_removed(trained, tmp_path, capsys):
     (weights := tmp_path / "tables" / "attention.csv").parent.mkdir()
     weights.write_text("mine")
     words = ["heads", str(trained), "--out", str(tmp_path), "--limit", "2", "--only"]
-    assert main([*words, "ranks"]) == 0
-    assert weights.read_text() == "mine"
-    assert main([*words, "maps"]) == 0 and weights.exists()
-    assert main([*words, "ranks"]) == 0 and not weights.exists()
+    assert main([*words, "maps"]) == 2
+    assert "add --force" in capsys.readouterr().err and weights.read_text() == "mine"
+    assert main([*words, "maps", "--force"]) == 0 and weights.read_text() != "mine"
+    assert main([*words, "ranks"]) == 0 and not list(tmp_path.glob("*/attention*"))
+    (tmp_path / "heads.html").write_text("edited")
+    assert main([*words, "ranks"]) == 2 and (tmp_path / "heads.html").read_text() == "edited"

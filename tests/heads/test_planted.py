@@ -1,5 +1,7 @@
 """Heads and ranks whose truth is known by construction."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 import sacrebleu
@@ -10,10 +12,19 @@ from nmt_lab import HeadAnalysis
 from nmt_lab.heads.ablation import agreement, importance
 from nmt_lab.heads.names import KINDS
 from nmt_lab.heads.pruning import by_importance
-from nmt_lab.heads.ranks import cut, effective_rank, ranks, spreads
+from nmt_lab.heads.ranks import cut, effective_rank, moments, ranks
 from nmt_lab.heads.sample import Sample
-from nmt_lab.heads.surgery import HEAD_AXES, sites
+from nmt_lab.heads.surgery import sites
+from nmt_lab.heads.tracing import trace
 from nmt_lab.model.pruning import set_weight, twin
+
+HEAD_AXES = {"query": 0, "key": 0, "value": 0, "output": 1}
+
+
+def by_head(site, projection):
+    """(H, d, width) for query, key and value; (width, H, d_v) for output."""
+    whole = site.attention.get_parameter(f"{projection}.weight").detach()
+    return whole.unflatten(HEAD_AXES[projection], (len(site.heads), -1))
 
 
 def test_the_whole_model_gets_the_scores_of_its_run(heads):
@@ -22,7 +33,7 @@ def test_the_whole_model_gets_the_scores_of_its_run(heads):
     assert heads.valid.loss(heads.run.model)["loss"] == pytest.approx(results["valid_loss"], 1e-4)
     assert heads.valid.bleu() == pytest.approx(results["bleu"])
     lines = (heads.run.folder / "test.hyp.txt").read_text().splitlines()
-    expected = sacrebleu.corpus_bleu(lines, [heads.test.sample.references]).score
+    expected = sacrebleu.corpus_bleu(lines, [heads.test.sample.text.references]).score
     assert heads.test.bleu() == pytest.approx(expected)
 
 
@@ -30,19 +41,22 @@ def test_ablation_and_importance_find_a_dead_and_a_vital_head(heads):
     """The one head that reads the source gets two neighbours: one dead, and one faint."""
     site = sites(heads.run.model)[2]
     for name, axis in HEAD_AXES.items():
-        vital = site.weight(name)
+        vital = by_head(site, name)
         dead, faint = (torch.randn_like(vital) * vital.std() for _ in range(2))
         if name == "output":
             dead, faint = dead * 0, faint * 0.05
         set_weight(
             site.attention, name, torch.cat([dead, vital, faint], axis).flatten(axis, axis + 1)
         )
-    site.attention.heads = 3
+    site.attention.heads = site.attention.kv_heads = 3
+    site.attention.numbers = [1, 2, 3]
 
     table = heads.causes.set_index("head")
     harm = table.assign(loss=table["loss_change"].abs(), bleu=-table["bleu_change"])
     for column in ("importance", "raw_importance", "loss"):
-        assert (harm[column].idxmin(), harm[column].idxmax()) == ("cross.1.1", "cross.1.2")
+        # A slope at the trained weights says nothing certain about heads of other attentions.
+        among = harm if column == "loss" else harm[harm["type"] == "cross"]
+        assert (harm[column].idxmin(), among[column].idxmax()) == ("cross.1.1", "cross.1.2")
     dead = table.loc["cross.1.1", ["importance", "loss_low", "loss_high", "bleu_low", "bleu_high"]]
     assert list(dead) == pytest.approx([0] * 5, abs=1e-6)
     assert harm["bleu"].idxmax() == "cross.1.2" and table.loc["cross.1.2", "bleu_high"] < -30
@@ -65,7 +79,7 @@ def test_importance_is_the_mean_absolute_slope_of_each_sentences_loss(heads):
         slopes = torch.zeros(len(site.heads), len(sample), dtype=torch.float64)
         for place in range(len(site.heads)):
             before = torch.tensor([loss(row) for row in range(len(sample))], dtype=torch.float64)
-            site.weight("output")[:, place] *= 1 + 1e-7
+            by_head(site, "output")[:, place] *= 1 + 1e-7
             after = torch.tensor([loss(row) for row in range(len(sample))], dtype=torch.float64)
             slopes[place] = (after - before) / 1e-7
         raw = slopes.abs().mean(1)
@@ -95,16 +109,16 @@ def test_a_planted_low_rank_head_gets_its_rank(heads, side, planted):
         weight = site.attention.get_parameter(f"{name}.weight")
         torch.nn.init.orthogonal_(weight)
     size = site.size(side)
-    basis = torch.linalg.qr(torch.randn(size, planted)).Q.to(sample.device)
-    site.weight(side)[0] = basis @ basis.T @ site.weight(side)[0]
+    basis = torch.linalg.qr(torch.randn(size, planted)).Q.to(heads.run.device)
+    by_head(site, side)[0] = basis @ basis.T @ by_head(site, side)[0]
 
     low, other = heads.ranks.iloc[0], heads.ranks.iloc[1]
     assert low[f"{side}_rank_99"] == planted < other[f"{side}_rank_99"]
     for column in (f"used_{side}_rank", f"raw_{side}_rank"):  # The directions weigh unequally.
         assert 0.7 * planted < low[column] < planted + 1e-3 < other[column]
 
-    site.weight(side)[1] = 0
-    fitted = spreads(model, sample)
+    by_head(site, side)[1] = 0
+    fitted = moments(model, sample)
     changes = [
         heads.valid.loss(cut(model, fitted, side, rank, ["encoder"]))["loss_change"]
         for rank in (planted, planted - 1)
@@ -117,13 +131,13 @@ def test_used_ranks_ignore_a_change_of_basis_that_the_model_ignores(heads):
     before, other = heads.ranks, twin(model)
     for site in sites(other):
         keys, values = (
-            torch.logspace(0, -2, site.size(s)).to(sample.device) for s in ("key", "value")
+            torch.logspace(0, -2, site.size(s)).to(heads.run.device) for s in ("key", "value")
         )
         scales = {"query": 1 / keys[:, None], "key": keys[:, None]}
         for name, scale in (scales | {"value": values[:, None], "output": 1 / values}).items():
             axis = HEAD_AXES[name]
-            set_weight(site.attention, name, (site.weight(name) * scale).flatten(axis, axis + 1))
-    after = ranks(other, spreads(other, sample))
+            set_weight(site.attention, name, (by_head(site, name) * scale).flatten(axis, axis + 1))
+    after = ranks(other, moments(other, sample))
     assert heads.valid.loss(other)["loss_change"] == pytest.approx(0, abs=1e-5)
     for side in ("key", "value"):
         used, raw = f"used_{side}_rank", f"raw_{side}_rank"
@@ -135,8 +149,11 @@ def test_a_cut_leaves_that_rank_and_the_run_as_it_was(heads):
     model, sample = heads.run.model, heads.valid.sample
     before = {name: weight.clone() for name, weight in model.state_dict().items()}
     for side in ("key", "value"):
-        lower = cut(model, spreads(model, sample), side, 2, KINDS)
-        assert all((torch.linalg.matrix_rank(s.weight(side)) == 2).all() for s in sites(lower))
+        lower = cut(model, moments(model, sample), side, 2, KINDS)
+        for each in trace(lower, sample.batches[0]):
+            output = by_head(each.site, "output").transpose(0, 1)
+            seen = each.queries.transpose(0, 1).flatten(1, 2) if side == "key" else output
+            assert (torch.linalg.matrix_rank(seen, rtol=1e-4) == 2).all()
     table = heads.cuts.query("type == 'all'")
     assert set(table.query("rank == of")["loss_change"]) == {0}
     assert table.query("rank == 1")["loss_low"].min() > 0
@@ -144,10 +161,8 @@ def test_a_cut_leaves_that_rank_and_the_run_as_it_was(heads):
 
 
 def test_pairs_with_an_empty_side_are_measured(heads):
-    whole = heads.valid.sample
-    heads.valid.sample = Sample(
-        ["", "cat.", "dog."], ["CAT.", "", "DOG."], whole.tokenizers, whole.device
-    )
+    sides = {"sources": ["", "cat.", "dog."], "references": ["CAT.", "", "DOG."]}
+    heads._all_valid = Sample(heads.run, replace(heads.valid.sample.text, **sides))
     assert heads.roles[["entropy", "distance"]].notna().all(axis=None)
     assert heads.ranks.notna().all(axis=None)
 

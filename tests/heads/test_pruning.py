@@ -43,8 +43,8 @@ def test_a_smaller_model_translates_as_the_masked_one(heads, names):
     ],
 )
 def test_pruning_stops_before_the_first_fall_by_the_tolerance(scores, removed, share):
-    judge = SimpleNamespace(bleu=lambda gone=(): scores[len(gone)])
-    found = limit(judge, "abcd", 4, 1.0)
+    evaluation = SimpleNamespace(bleu=lambda gone=(): scores[len(gone)])
+    found = limit(evaluation, "abcd", 4, 1.0)
     assert (len(found.removed), found.share) == (removed, pytest.approx(share, nan_ok=True))
 
 
@@ -64,11 +64,20 @@ def test_the_test_set_scores_the_choice_and_has_no_say_in_it(trained, tmp_path):
 
 
 def test_without_a_test_set_validation_is_halved(trained, tmp_path):
-    (tmp_path / "v.tsv").write_text("".join(f"{'ant ' * n}bee.\tBEE.\n" for n in range(5)))
+    (tmp_path / "v.tsv").write_text("".join(f"{'ant ' * n}owl.\tOWL.\n" for n in range(5)))
     heads = HeadAnalysis(trained, valid=tmp_path / "v.tsv")
-    chooser, scorer = (set(judge.sample.sources) for judge in heads.apart)
-    assert (len(chooser), len(scorer), chooser & scorer) == (3, 2, set())
+    valid, test = (set(evaluation.sample.text.sources) for evaluation in heads.held_out)
+    assert (len(valid), len(test), valid & test) == (3, 2, set())
     assert "no test set" in heads.notes[0]
+
+
+def test_what_the_run_trained_on_is_left_out_of_the_users_text(trained, tmp_path):
+    known = (trained.parent / "animals.tsv").read_text().splitlines()
+    (tmp_path / "t.tsv").write_text("\n".join([*known, "owl.\tOWL.", "ant owl.\t"]))
+    heads = HeadAnalysis(trained, test=tmp_path / "t.tsv", limit=None)
+    left, own = (set(each.sample.text.sources) for each in (heads.test, HeadAnalysis(trained).test))
+    assert left == {"owl.", "ant owl."} | own | set(heads.valid.sample.text.sources)
+    assert "Those are left out" in heads.notes[-1] and str(tmp_path) not in " ".join(heads.notes)
 
 
 def printed(capsys, *words):
@@ -89,7 +98,9 @@ def test_a_pruned_run_is_a_smaller_run_that_every_command_takes(run, tmp_path, c
         found = translate(whole.run.model, whole.test.sample.source_ids, whole.decoding)
     expected = whole.run.target_tokenizer.decode(each.tokens for each in found)
     for weights in ("last", "best"):
-        assert Translator(small, weights=weights).translate(whole.test.sample.sources) == expected
+        assert (
+            Translator(small, weights=weights).translate(whole.test.sample.text.sources) == expected
+        )
     assert (small / "test.hyp.txt").read_text().splitlines() == expected
     stored = json.loads((small / "metrics.json").read_text())["results"]
     scored = printed(capsys, "score", small)["bleu"]

@@ -11,8 +11,8 @@ from multirun_designs.study.run import Result, Run
 from multirun_designs.study.study import Study
 from nmt_lab import HeadAnalysis
 from nmt_lab.cli.main import main
-from nmt_lab.config import result_settings
 from nmt_lab.heads.responses import NAME, measure, record_in_job, record_missing
+from nmt_lab.identity import score_identity
 from nmt_lab.runs import RunFolder
 
 NAMES = ["mean_entropy", "used_key_rank", "used_value_rank", "prunable_share"]
@@ -22,7 +22,7 @@ TINY = ["scale=smoke", "train.steps=2", "data.size=200", "eval.times=1", "logger
 def test_the_setting_is_no_part_of_a_runs_identity(trained):
     config = RunFolder(trained).config()
     switched = replace(config, eval=replace(config.eval, heads=True))
-    assert result_settings(switched) == result_settings(config)
+    assert score_identity(switched) == score_identity(config)
 
 
 def test_the_responses_are_the_pages_figures(trained):

@@ -6,12 +6,14 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from nmt_lab import Translator
 from nmt_lab.cli.main import main
-from nmt_lab.loading.text import own_text, write_lines
-from nmt_lab.runs import StoredRun
+from nmt_lab.data.keys import keys_of
+from nmt_lab.loading.text import own_text
+from nmt_lab.runs import RunFolder, StoredRun
 
 RELEASED = Path(__file__).parents[1] / "released" / "77fb2d5"
 
@@ -62,17 +64,28 @@ def news(runs, tmp_path_factory):
             " ".join([*(w.upper() if rng.random() < 0.2 else w for w in words), "ya!"])
         )
     stem = tmp_path_factory.mktemp("text") / "news"
-    write_lines(stem.with_suffix(".en"), sources)
-    write_lines(stem.with_suffix(".tr"), references)
+    for suffix, lines in ((".en", sources), (".tr", references)):
+        stem.with_suffix(suffix).write_text("\n".join([*lines, ""]), encoding="utf-8")
     return stem
 
 
 @pytest.fixture(scope="session")
-def sacrebleu():
-    """What the `sacrebleu` command prints, for BLEU and chrF."""
+def train_on():
+    """Make a run's record say that it trained on these sentences."""
 
-    def run(*words):
-        line = [sys.executable, "-m", "sacrebleu", *map(str, words), "-m", "bleu", "chrf"]
+    def record(run, sentences):
+        np.save(RunFolder(Path(run)).trained_file, np.sort(keys_of(sentences)))
+        return run
+
+    return record
+
+
+@pytest.fixture(scope="session")
+def sacrebleu():
+    """What the `sacrebleu` command prints."""
+
+    def run(*words, metrics=("bleu", "chrf")):
+        line = [sys.executable, "-m", "sacrebleu", *map(str, words), "-m", *metrics]
         return subprocess.run(line, capture_output=True, check=True).stdout.decode()
 
     return run

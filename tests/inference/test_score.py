@@ -3,13 +3,20 @@ import shutil
 from pathlib import Path
 
 import pytest
-from sacrebleu import corpus_bleu, corpus_chrf
+from sacrebleu import corpus_bleu, corpus_chrf, corpus_ter
 
 from nmt_lab.data.config import ReadConfig
 from nmt_lab.data.languages import Pair
-from nmt_lab.loading.text import OtherLanguages, read_text, write_lines
+from nmt_lab.inference.lines import LineTranslator
+from nmt_lab.loading.text import OtherLanguages, read_text
+from nmt_lab.metrics import METRICS, Metric
 
 OPTIONS = ReadConfig(encoding="utf-8", columns=None, max_line=100_000)
+
+
+def write_lines(path, lines):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
 def read(path):
@@ -31,7 +38,7 @@ def test_it_equals_the_sacrebleu_command(command, run, news, sacrebleu, options)
     for name, expected in zip(("bleu", "chrf"), theirs, strict=True):
         assert 5 < ours[name] == pytest.approx(expected["score"], abs=1e-9)
         assert ours["signatures"][name] == expected["signature"]
-    assert "Pairs with an empty side: 2, the first being pair 31" in done.err
+    assert "Sentence pairs with an empty side: 2, the first being pair 31" in done.err
 
 
 def test_the_breakdown_scores_each_length_on_its_own(command, run, news):
@@ -73,6 +80,76 @@ def test_any_layout_gives_the_same_score(command, run, news):
     assert len({json.loads(command("score", run, *f, "--json").out)["chrf"] for f in layouts}) == 1
 
 
+def test_chinese_is_scored_and_split_by_length_as_chinese(command, run, monkeypatch):
+    config = shutil.copytree(run, "chinese") / Path("config.json")
+    config.write_text(config.read_text().replace('"en-tr"', '"ja-zh"'))
+    sources = ["猫が寝ている。", "雨が降っていたので、私たちは一日中家にいて古い映画を見ました。"]
+    references = ["猫在沙发上睡觉。", "因为下雨，我们整天待在家里看老电影。"]
+    found = ["猫在沙发上休息。", "因为下雨，我们整天在家里看电影。"]
+    write_lines(Path("t.ja"), sources)
+    write_lines(Path("t.zh"), references)
+    monkeypatch.setattr(LineTranslator, "best", lambda *_: found)
+    scored = json.loads(command("score", "chinese", "t", "--json").out)
+    assert 40 < scored["bleu"] == corpus_bleu(found, [references], tokenize="zh").score
+    assert "tok:zh" in scored["signatures"]["bleu"]
+    assert list(scored["by_length"]) == ["0-10", "11-20"]
+
+
+def test_every_reference_counts_in_every_metric(command, run, news):
+    references = [read(f"{news}.tr"), command("translate", run, f"{news}.en").out.splitlines()]
+    references[1] = [line.strip() for line in references[1]]
+    references[1][::2] = ["hiç değil"] * 15
+    shutil.copy(f"{news}.en", "t.en")
+    for number, lines in enumerate(references):
+        write_lines(Path(f"t.ref{number}.tr"), lines)
+    words = ["t.en", "t.ref0.tr", "t.ref1.tr", "--metrics", "ter,chrf++", "--save", "o", "--json"]
+    scored, found = json.loads(command("score", run, *words).out), read("o/hyp.txt")
+    assert [read("o/reference.txt"), read("o/reference2.txt")] == references
+    assert scored["bleu"] == corpus_bleu(found, references).score
+    assert scored["ter"] == pytest.approx(corpus_ter(found, references).score)
+    assert scored["chrf++"] == corpus_chrf(found, references, word_order=2).score
+    assert scored["bleu"] > corpus_bleu(found, references[:1]).score
+
+
+def test_a_new_metric_is_one_entry(command, run, news, monkeypatch):
+    entry = Metric("again", "BLEU again", build=METRICS["bleu"].build)
+    monkeypatch.setitem(METRICS, "again", entry)
+    config = shutil.copytree(run, "own") / Path("config.json")
+    settings = json.loads(config.read_bytes())
+    settings["eval"]["metrics"] = ["again"]
+    config.write_text(json.dumps(settings))
+    scored = json.loads(command("score", "own", news, "--json").out)
+    assert scored["again"] == scored["bleu"] > 5
+    assert "by BLEU again" in " ".join(command("compare", run, "own", "--samples", 9).out.split())
+
+
+def test_it_counts_the_sentences_that_a_released_run_trained_on(command, monkeypatch):
+    study = shutil.copytree(Path(__file__).parents[1] / "released" / "7a82a95", Path("old"))
+    run = next(study.glob("paper/runs/*/last.pt")).parent.resolve()
+    monkeypatch.chdir(study)
+    pairs = read(json.loads((run / "config.json").read_bytes())["data"]["train"][0])[:3]
+    write_lines(Path("t.tsv"), [*pairs, "A new one.\tYeni biri.", "And more.\tVe dahası."])
+    scored = json.loads(command("score", run, "t.tsv", "--json").out)
+    assert (scored["sentences"], scored["trained_on"], scored["unseen"]["sentences"]) == (5, 3, 2)
+    printed = command("score", run, "t.tsv").out
+    assert "The run trained on 3 of the 5 sentences." in printed and "\nnot trained on " in printed
+
+    monkeypatch.chdir("..")  # Its corpus has a relative path.
+    assert json.loads(command("score", run, "old/t.tsv", "--json").out)["trained_on"] is None
+    assert "not possible to check whether the run" in command("score", run, "old/t.tsv").out
+
+
+def test_saving_replaces_only_its_own_files_unless_forced(command, runs, news):
+    write_lines(Path("o/hyp.txt"), ["mine"])
+    words = [news, "--save", "o"]
+    assert "add --force" in command("score", runs[0], *words).err
+    assert (read("o/hyp.txt"), Path("o/source.txt").exists()) == (["mine"], False)
+    assert command("score", runs[0], *words, "--force").status == 0
+    first = read("o/hyp.txt")
+    assert command("score", runs[1], *words).status == 0
+    assert first != read("o/hyp.txt") != ["mine"]
+
+
 def test_files_of_other_languages_are_passed_over(tmp_path):
     for name in ("a.en", "a.fr", "a.tr", "b.en", "b.fr", "b.tr"):
         write_lines(tmp_path / name, [f"This is {name}"])
@@ -112,7 +189,8 @@ def test_mistakes_are_named(command, run, news):
     Path("changed/config.json").write_text(json.dumps(config | {"digest": "other"}))
     for words, message in [
         ([run, "short"], "has 2 lines and"),
-        ([run, news, "--tokenize", "moses"], "no tokeniser moses"),
+        ([run, news, "--tokenize", "moses"], "cannot tokenise with moses"),
+        ([run, news, "--metrics", "valid_acc"], "There is no metric valid_acc"),
         ([run, news, "--lengths", "9,5"], "rise"),
         ([run, news, "--split", "test"], "either that or files"),
         ([run, news, "beam=3"], "neither a file nor"),

@@ -1,11 +1,13 @@
 import csv
 import json
+import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from multirun_designs.cli import main as designs
 from multirun_designs.study.study import Study
 from nmt_lab.inference.lines import LineTranslator
 
@@ -46,6 +48,57 @@ def test_scores_become_responses_of_a_released_study(command, study, runs, news)
     assert float(effects[0]["effect"]) == pytest.approx(alone[1]["chrf"] - alone[0]["chrf"])
     assert "chrF on news" in (study / "report.html").read_text(encoding="utf-8")
     assert Study.open(study).spec.responses[0].name == "chrf"
+    suggested = shlex.split(done.out.splitlines()[-1])
+    assert designs(suggested[3:]) == 0 and Path(suggested[-1], "report.html").exists()
+
+
+@pytest.mark.usefixtures("no_report")
+def test_all_runs_are_scored_on_what_none_trained_on(command, study, runs, news, train_on):
+    sides = [
+        Path(f"{news}.{code}").read_text(encoding="utf-8").splitlines() for code in ("en", "tr")
+    ]
+    for code, lines in zip(("en", "tr"), sides, strict=True):
+        Path(f"rest.{code}").write_text("\n".join(lines[6:]), encoding="utf-8")
+    first, second, _ = Study.open(study).runs()
+    train_on(second.folder, sides[0][:6])
+    late = second.folder.rename("late")
+    command("score", study, news, "--metrics", "ter", "--json")
+    assert first.added()["score-news"].values["news_ter"] > 0
+
+    late.rename(second.folder)  # The study grows by a run that trained on some of the text.
+    done = command("score", study, news)
+    assert "trained on 6 of the 30 sentences. Those are left out for every run" in done.out
+    expected = [json.loads(command("score", run, "rest", "--json").out)["chrf"] for run in runs[:2]]
+    found = Study.open(study).rows()[:2]
+    assert [row["news_chrf"] for row in found] == expected
+    assert [row["news_ter"] for row in found] == [None, None]  # It counted the six.
+    assert [set(run.resamples()) for run in (first, second)] == [{"news_bleu", "news_chrf"}] * 2
+
+
+@pytest.mark.usefixtures("no_report")
+def test_effects_are_split_by_length(command, study, runs, news):
+    assert "other bounds with --lengths" in command("score", study, news, "--by-length").err
+    lengths = ["--lengths", "9"]
+    done = command("score", study, news, *lengths, "--metrics", "ter", "--by-length", "ter")
+    alone = [
+        json.loads(command("score", run, news, *lengths, "--metrics=ter", "--json").out)[
+            "by_length"
+        ]
+        for run in runs[:2]
+    ]
+    short, long = ([each[label]["ter"] for each in alone] for label in ("0-9", "10+"))
+    found = Study.open(study).rows()[:2]
+    assert [row["news_ter_0-9"] for row in found] == short
+    gaps = [b - a for a, b in zip(short, long, strict=True)]
+    assert [row["news_ter_10+_minus_0-9"] for row in found] == pytest.approx(gaps)
+    assert f"{gaps[1] - gaps[0]:+.2f}" in done.out.partition("Effect on TER")[2]
+    goals = {each.name: each.goal for each in Study.open(study).spec.responses}
+    assert (goals["news_ter"], goals["news_ter_10+_minus_0-9"]) == ("min", "none")
+
+    command("score", study, news, "--json")  # It leaves the other columns as they are.
+    assert Study.open(study).rows()[:2] == found
+    drawn = Study.open(study).runs()[0].resamples()["news_ter_0-9"]
+    assert min(drawn) < short[0] < max(drawn)
 
 
 @pytest.mark.usefixtures("no_report")
@@ -64,7 +117,7 @@ def test_a_column_never_mixes_texts_or_options(command, study, news):
     command("score", study, news, "--json")
     before = Study.open(study).rows()
     for words, message in [
-        ([news, "--beam", 2], "beam was the run's own"),
+        ([news, "--beam", 2], "beam was as the run has it"),
         ([news, "--lowercase"], "case:mixed"),
         (["news.tsv"], "the text was another"),
         ([news, "--name", "test"], "its own test_bleu"),

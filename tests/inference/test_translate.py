@@ -11,10 +11,10 @@ import pytest
 import torch
 
 from multirun_designs.errors import UserError
-from nmt_lab import Translator
+from nmt_lab import HeadAnalysis, Translator
 from nmt_lab.data.tokenizer import Tokenizer
-from nmt_lab.inference.pieces import pieces
-from nmt_lab.inference.stream import line_groups
+from nmt_lab.inference.pieces import SENTENCE_END, count_words, joined, pieces
+from nmt_lab.loading.stream import CHUNK, LONGEST_LINE, line_groups
 from nmt_lab.loading.text import own_text
 from nmt_lab.runs import StoredRun
 
@@ -74,6 +74,49 @@ def test_pieces_are_short_and_lose_no_character(run):
         assert "".join(tokenizer.decode(found)).replace(" ", "") == text.replace(" ", "")
 
 
+def test_long_lines_are_cut_and_joined_as_their_script_is_written(run):
+    for sentences, space in [
+        (["他说：「走吧。」", "好！", "我们走。"], ""),
+        (["वह सोया।", "هل نام؟", "ተኛ።", "“He slept.”", "It cost 3.50."], " "),
+    ]:
+        assert list(filter(None, SENTENCE_END.split(space.join(sentences)))) == sentences
+        assert joined(sentences) == space.join(sentences)
+    tokenizer = Tokenizer.load(run / "source.tokenizer.json")
+    assert tokenizer.decode(pieces("因为下雨了、我们不去", tokenizer, 20)) == [
+        "因为下雨了、",
+        "我们不去",
+    ]
+    assert set(tokenizer.decode(pieces("น้" * 9, tokenizer, 10))) == {"น้"}
+    texts = ["It's 3.50 , ok?", "我们不去学校。", "แมวนอนหลับอยู่", "고양이가 잔다.", "我用 Python 写"]
+    assert list(map(count_words, texts)) == [4, 3, 3, 2, 3]
+
+
+def test_an_endless_line_is_refused_before_it_is_read():
+    chunks = iter([b"one\n", *[b"x" * CHUNK] * 800])
+    groups = line_groups(lambda _: next(chunks), "Input")
+    assert next(groups) == ["one"]
+    with pytest.raises(UserError, match="Input, line 2: more than 1,000,000 characters"):
+        next(groups)
+    assert len(list(chunks)) >= 799 - LONGEST_LINE // CHUNK
+
+
+def test_an_endless_line_is_refused_before_torch_loads(run, tmp_path):
+    (path := tmp_path / "long.tsv").write_text("x" * 2 * LONGEST_LINE)
+    commands = [["translate"], ["translate", path], ["score", path], ["heads", "--sentences", path]]
+    calls = [[name, str(run), *map(str, words)] for name, *words in commands]
+    script = f"from nmt_lab.cli.main import *; print(*map(main, {calls}), 'torch' in sys.modules)"
+    with path.open("rb") as text:
+        done = subprocess.run([sys.executable, "-c", script], stdin=text, capture_output=True)
+    assert done.stdout.split() == [b"2"] * 4 + [b"False"]
+    assert done.stderr.count(b"line 1: more than 1") == 4
+
+
+def test_utf16_and_long_texts_without_line_feeds_are_read():
+    for text, encoding in (("çağ\r\n猫\r\n", "utf-16"), (f"{'a' * 99}\r" * 30_000, "utf-8")):
+        groups = line_groups(io.BytesIO(text.encode(encoding)).read, "")
+        assert [line for group in groups for line in group] == text.splitlines()
+
+
 @pytest.mark.parametrize("size", [1, 2, 5, 1000])
 def test_lines_do_not_depend_on_how_the_bytes_arrive(size):
     def read(text):
@@ -117,10 +160,46 @@ def test_a_pipe_is_answered_line_by_line_and_may_close(run):
     assert answer == Translator(run).translate("The cat sleeps.") + "\n"
 
 
-@pytest.mark.parametrize("name", ["translate", "score", "compare"])
+@pytest.mark.parametrize("name", ["translate", "score", "compare", "prune"])
 def test_help_loads_nothing_heavy(name):
     line = [sys.executable, "-c", LIGHT, "torch numpy pydantic sacrebleu", name, "--help"]
     assert name in subprocess.run(line, capture_output=True, text=True, check=True).stdout
+
+
+def test_a_run_that_names_a_class_is_loaded_only_with_consent(command, study, news, monkeypatch):
+    Path("strangers.py").write_text(
+        "from nmt_lab.model.attention import Attention\n"
+        "open('imported', 'w').close()\nclass Theirs(Attention): pass\n"
+    )
+    monkeypatch.syspath_prepend(Path.cwd())
+    run = sorted(study.glob("runs/*"))[0]
+    expected = Translator(run).translate("The cat sleeps.")
+    settings = json.loads((run / "config.json").read_bytes())
+    settings["model"]["cross_attention"] = {"_target_": "strangers.Theirs"}
+    (run / "config.json").write_text(json.dumps(settings))
+    commands = [[name, run] for name in ("translate", "score", "heads", "prune")]
+    for words in (*commands, ["compare", run, run], ["score", study, news]):
+        done = command(*words)
+        assert done.status and "names strangers.Theirs" in done.err and "--trust-code" in done.err
+    for opener in (Translator, HeadAnalysis):
+        with pytest.raises(UserError, match="trust_code=True"):
+            opener(run)
+    assert "names strangers.Theirs" in command("heads", study).err
+    assert not Path("imported").exists()
+    assert Translator(run, trust_code=True).translate("The cat sleeps.") == expected
+    assert (
+        command("translate", run, "--trust-code", stdin=b"The cat sleeps.").out == f"{expected}\n"
+    )
+
+    heads = HeadAnalysis(run, trust_code=True, limit=4)
+    assert set(heads.causes["type"]) == {"encoder", "decoder"} and "Theirs" in heads.notes[0]
+    words = ["--heads", "encoder.1.1", "--limit", 4, "--draws", 1, "--trust-code", "--json"]
+    assert json.loads(command("prune", run, *words).out)["same_as_masked"] == 4
+    everywhere = {f"{kind}_attention": {"_target_": "a.B"} for kind in ("encoder", "decoder")}
+    (run / "config.json").write_text(
+        json.dumps(settings | {"model": settings["model"] | everywhere})
+    )
+    assert "only the built-in" in command("heads", run).err
 
 
 def test_loading_leaves_the_callers_random_numbers(run):

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from nmt_lab.decoding.config import DecodingConfig
-from nmt_lab.decoding.search import search, search_n_best, top_k
+from nmt_lab.decoding.search import search_n_best, top_k
 from nmt_lab.decoding.translate import translate
 from nmt_lab.metrics import Scorer
 from nmt_lab.symbols import BOS, EOS
@@ -13,6 +13,10 @@ from nmt_lab.symbols import BOS, EOS
 def decoding(**changes):
     values = {"beam": 4, "length_penalty": 0.6, "max_ratio": 1.0, "max_extra": 4}
     return DecodingConfig(**values | {"batch_tokens": 1000} | changes)
+
+
+def search(model, source, config):
+    return [found[0] for found in search_n_best(model, source, config, 1)]
 
 
 def next_log_p(model, source, tokens):

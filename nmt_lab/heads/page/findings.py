@@ -18,8 +18,8 @@ TARGETS = {
     "next": "the next token",
     "repeated": "repeats of the token",
     "punctuation": "punctuation",
-    "end_mark": "the end mark",
-    "start_mark": "the start mark",
+    "end_mark": "EOS",
+    "start_mark": "BOS",
 }
 
 
@@ -41,16 +41,16 @@ def facts(heads: HeadAnalysis, parts: Collection[str]) -> dict[str, str]:
             number(row.loss_change, 3, signed=True),
             number(row.bleu_change, 1, signed=True),
         )
-        said[row.head].append(f"switched off: loss {loss}, BLEU {bleu}")
+        said[row.head].append(f"ablated: loss {loss}, BLEU {bleu}")
     for row in heads.ranks.itertuples() if "ranks" in parts else ():
         said[row.head].append(
-            f"used ranks: keys {row.used_key_rank:.1f} of {row.key_dim}, "
+            f"effective ranks: keys {row.used_key_rank:.1f} of {row.key_dim}, "
             f"values {row.used_value_rank:.1f} of {row.value_dim}"
         )
     return {head: f"On validation: {'; '.join(own)}." for head, own in said.items() if own}
 
 
-def _causes(heads: HeadAnalysis) -> Iterator[Statement]:
+def _ablation(heads: HeadAnalysis) -> Iterator[Statement]:
     table, tolerance = heads.causes, heads.options.tolerance
     top = table.sort_values("loss_change").iloc[-1]
     loss, bleu = (change(*top[[f"{n}_low", f"{n}_high", f"{n}_change"]]) for n in ("loss", "bleu"))
@@ -63,7 +63,7 @@ def _causes(heads: HeadAnalysis) -> Iterator[Statement]:
             if small
             else f" No head is shown to be negligible, since no head's {within}."
         )
-    yield Statement(f"Switching off {top['head']} raises the loss most.", detail)
+    yield Statement(f"Ablating {top['head']} raises the loss most.", detail)
     normalised, raw = heads.agreement.iloc[:2].itertuples()
     if not math.isnan(normalised.with_loss_rise + raw.with_loss_rise):
         yield Statement(
@@ -109,9 +109,9 @@ def _ranks(heads: HeadAnalysis) -> Iterator[Statement]:
         detail = ""
         for row in cuts.tail(1).itertuples():
             cost = change(row.loss_low, row.loss_high, row.loss_change)
-            detail = f"Cutting all to rank {row.rank} changes the test loss by {cost}."
+            detail = f"Cutting all to matrix rank {row.rank} changes the test loss by {cost}."
         yield Statement(
-            f"A head's {side}s use {used.mean():.1f} of {size:.4g} dimensions on average.",
+            f"The mean effective {side} rank is {used.mean():.1f}, of {size:.4g} dimensions.",
             f"Heads range from {used.min():.1f} to {used.max():.1f}. {detail}".strip(),
         )
 
@@ -134,7 +134,7 @@ def _roles(heads: HeadAnalysis) -> Iterator[Statement]:
 
 
 _TELLERS: dict[str, Callable[[HeadAnalysis], Iterator[Statement]]] = {
-    "causes": _causes,
+    "causes": _ablation,
     "pruning": _pruning,
     "ranks": _ranks,
     "roles": _roles,

@@ -19,14 +19,14 @@ CAPTIONS = {
     "roles": "Entropy in nats, distance in tokens, and shares of attention in percent. A row "
     "marked even is what a head with no preference would get.",
     "similarity": "The share of attention that two heads put on the same tokens.",
-    "ablation": "Each head switched off alone, on validation, with 95% intervals over sentences. "
+    "ablation": "Each head ablated alone, on validation, with 95% intervals over sentences. "
     "They hold for one head at a time.",
     "agreement": "Each point is a head. Importance is a slope at the trained model, and "
-    "switching off is the whole way.",
+    "ablation goes the whole way.",
     "pruning": "Test BLEU as heads go. The band spans the random orders, and the ring is where "
     "validation said to stop.",
     "ranks": "The directions that each head uses, of those it has.",
-    "cuts": "Test loss with every head of a type cut to a lower rank, and no further training.",
+    "cuts": "Test loss with a type's heads cut to a lower matrix rank, and no further training.",
 }
 
 
@@ -61,7 +61,7 @@ def captioned(heads: "HeadAnalysis", *families: str) -> list[Plot]:
 def plot(heads: "HeadAnalysis", name: str, sentence: str | None) -> Figure:
     with canvas.styled():
         if sentence is not None:
-            return plots.attention(heads.maps(sentence), *named(heads.heads, [name]))
+            return plots.attention(heads.maps(sentence), named(heads.heads, [name]))
         if name not in (known := figures(heads)):
             raise UserError(f"{name!r} is none of: {', '.join(known)}. A map needs a sentence.")
         figure = known[name]()

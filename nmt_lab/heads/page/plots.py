@@ -1,5 +1,8 @@
 """The figures, each from one of the tables. Draw them inside `canvas.styled()`."""
 
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
@@ -23,18 +26,38 @@ NAMES = 1.05
 """Inches for the heads' names."""
 TITLES = {ALL: "All heads"} | KINDS
 MOST_LABELS = 24
+CELL, LARGEST = 0.16, 60
+"""Inches for a token of an attention map, and for a whole figure of them."""
 
 
-def attention(maps: Maps, head: Head) -> Figure:
-    rows, columns = ([token.strip() for token in each] for each in maps.labels(head.kind))
-    left, bottom = (canvas.text_width(each) + 0.25 for each in (rows, columns))
+def attention(maps: Maps, heads: Sequence[Head]) -> Figure:
+    """The maps of some heads of one type, a row of them for each layer.
+
+    They share one panel, since a panel each with its ticks would take many times as long to draw.
+    """
+    rows, columns = ([token.strip() for token in each] for each in maps.labels(heads[0].kind))
+    layers = [list(own) for _, own in groupby(heads, lambda head: head.layer)]
+    down, across = len(rows) + 2, len(columns) + 1  # cells, with the room between two maps
+    tall, wide = down * len(layers), across * max(map(len, layers))
+    cell = min(CELL, LARGEST / max(tall, wide))
+    size = canvas.SMALL * cell / CELL
+    left, bottom = (canvas.text_width(each, size) + 0.2 for each in (rows, columns))
     figure, (panel,) = canvas.panels(
-        width=left + 0.25 * len(columns) + 0.15, height=0.25 * len(rows), left=left, bottom=bottom
+        width=left + cell * wide + 0.15, height=cell * tall, left=left, top=0.1, bottom=bottom
     )
-    panel.imshow(maps.weights[head], cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    panel.set_xticks(range(len(columns)), columns, rotation=90)
-    panel.set_yticks(range(len(rows)), rows)
-    panel.set_title(str(head))
+    label = partial(panel.text, size=size)
+    for y, own in zip(range(2, tall + 2, down), layers, strict=True):
+        for x, head in zip(range(0, wide, across), own, strict=False):
+            extent = (x, x + len(columns), y + len(rows), y)
+            shades: dict[str, Any] = {"cmap": "Blues", "vmin": 0, "vmax": 1, "aspect": "auto"}
+            panel.imshow(maps.weights[head], extent=extent, interpolation="none", **shades)
+            label(x, y - 0.3, str(head))
+        for row, token in enumerate(rows):
+            label(-0.3, y + row + 0.5, token, ha="right", va="center")
+    for x, (column, token) in product(range(0, wide, across), enumerate(columns)):
+        label(x + column + 0.5, tall + 0.3, token, ha="center", va="top", rotation=90)
+    panel.set(xlim=(0, wide), ylim=(tall, 0))
+    panel.set_axis_off()
     return figure
 
 
@@ -52,7 +75,7 @@ def roles(heads: pd.DataFrame, even: pd.DataFrame) -> Figure:
             text = f"{100 * value:.0f}" if MEASURES[column] in SHARES else f"{value:.2f}"
             ink = "white" if shares[row, column] > 0.55 else canvas.INK
             panel.text(column, row, text, ha="center", va="center", size=canvas.SMALL, color=ink)
-    labels = [name.replace("_", " ") for name in MEASURES]
+    labels = [{"end_mark": "EOS", "start_mark": "BOS"}.get(name, name) for name in MEASURES]
     panel.set_xticks(range(len(labels)), labels, rotation=50, ha="left", rotation_mode="anchor")
     panel.xaxis.tick_top()
     panel.spines[:].set_visible(False)
@@ -74,29 +97,29 @@ def similarity(pairs: pd.DataFrame, kind: str) -> Figure:
     return figure
 
 
-def ablation(causes: pd.DataFrame) -> Figure:
-    figure, panels = canvas.panels(2, columns=2, height=ROW * len(causes), left=NAMES, gap=0.25)
-    places, colours = np.arange(len(causes)), [_colour(kind) for kind in causes["type"]]
+def ablation(table: pd.DataFrame) -> Figure:
+    figure, panels = canvas.panels(2, columns=2, height=ROW * len(table), left=NAMES, gap=0.25)
+    places, colours = np.arange(len(table)), [_colour(kind) for kind in table["type"]]
     for panel, name, label in zip(panels, ("loss", "bleu"), ("loss", "BLEU"), strict=True):
         panel.axvline(0, color=canvas.QUIET, lw=0.7)
-        panel.hlines(places, causes[f"{name}_low"], causes[f"{name}_high"], colours, lw=1)
-        panel.scatter(causes[f"{name}_change"], places, s=14, c=colours)
+        panel.hlines(places, table[f"{name}_low"], table[f"{name}_high"], colours, lw=1)
+        panel.scatter(table[f"{name}_change"], places, s=14, c=colours)
         panel.set(xlabel=f"Change in {label}")
         panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         panel.grid(axis="x")
-        _a_row_a_head(panel, causes, labelled=panel is panels[0])
+        _a_row_a_head(panel, table, labelled=panel is panels[0])
     return figure
 
 
-def agreement(causes: pd.DataFrame) -> Figure:
+def agreement(table: pd.DataFrame) -> Figure:
     figure, panels = canvas.panels(2, height=1.7)
     scores = {"raw_importance": "Raw importance", "importance": "Importance, normalised by layer"}
     for panel, (score, label) in zip(panels, scores.items(), strict=True):
-        for kind, own in causes.groupby("type"):
+        for kind, own in table.groupby("type"):
             panel.plot(own[score], own["loss_change"], ls="", **_look(str(kind)))
-        panel.set(xlabel=label, ylabel="Change in loss when off")
+        panel.set(xlabel=label, ylabel="Change in loss when ablated")
         panel.grid()
-    _legend(figure, list(causes["type"].unique()))
+    _legend(figure, list(table["type"].unique()))
     return figure
 
 
@@ -126,7 +149,7 @@ def ranks(table: pd.DataFrame) -> Figure:
     for panel, side in zip(panels, SIDES, strict=True):
         panel.barh(places, table[f"{side}_dim"], 0.7, color=canvas.RULE)
         panel.barh(places, table[f"used_{side}_rank"], 0.7, color=colours)
-        panel.set(xlabel=f"Used {side} rank", xlim=(0, table[f"{side}_dim"].max()))
+        panel.set(xlabel=f"Effective {side} rank", xlim=(0, table[f"{side}_dim"].max()))
         panel.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         _a_row_a_head(panel, table, labelled=panel is panels[0])
     canvas.legend(figure, [Patch(color=canvas.RULE)], ["the head's size"])
@@ -138,7 +161,9 @@ def cuts(table: pd.DataFrame) -> Figure:
     for panel, side in zip(panels, SIDES, strict=True):
         for scope, own in table[table["cut"] == side].groupby("type"):
             panel.plot(own["rank"], own["loss_change"], **_look(str(scope)), ms=3.5)
-        panel.set(xlabel=f"Rank to which each head's {side}s are cut", ylabel="Change in loss")
+        panel.set(
+            xlabel=f"Matrix rank to which each head's {side}s are cut", ylabel="Change in loss"
+        )
         panel.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 4, 8, 10]))
         panel.grid()
     _legend(figure, list(table["type"].unique()))

@@ -4,6 +4,7 @@ const byId = (id) => document.getElementById(id);
 const { kinds, heads, sentences } = JSON.parse(byId("maps").textContent);
 const lines = []; // for each layer of each type, its heads
 let chosen = heads.findLast((head) => head.kind === "cross") ?? heads[0];
+const UNSPACED = /[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}]/u;
 
 function add(parent, tag, text = "") {
   const element = parent.appendChild(document.createElement(tag));
@@ -24,7 +25,7 @@ function addLabel(row, scope, token) {
   const cell = add(row, "th");
   cell.scope = scope;
   const label = add(cell, "span", token.trim() || "␣");
-  label.classList.toggle("joined", /^['’]?[\p{L}\p{N}]/u.test(token));
+  label.classList.toggle("joined", /^['’]?[\p{L}\p{N}]/u.test(token) && !UNSPACED.test(token));
 }
 
 function showHead(head) {

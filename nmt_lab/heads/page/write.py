@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from multirun_designs.console import count
+from multirun_designs.console import count, printable_line
+from multirun_designs.files import remove, replacing
 from multirun_designs.report import canvas
 from multirun_designs.report.content import Section, Table
 from multirun_designs.report.findings import Findings
@@ -13,39 +14,35 @@ from multirun_designs.report.page import fill
 from multirun_designs.safe_csv import with_notes, write_csv
 from multirun_designs.spec import Spec
 from nmt_lab.heads.analysis import HeadAnalysis
-from nmt_lab.heads.maps import LONGEST, Maps
+from nmt_lab.heads.maps import Maps
+from nmt_lab.heads.names import KINDS
+from nmt_lab.heads.options import PAGE
+from nmt_lab.heads.page import plots
 from nmt_lab.heads.page.findings import facts, findings
 from nmt_lab.heads.page.gallery import captioned
 from nmt_lab.heads.page.viewer import viewer
-
-PAGE = "heads.html"
-SAMPLES = 6
-
-
-def samples(heads: HeadAnalysis) -> list[Maps]:
-    """Validation sentences from short to long, the shortest and the longest left aside."""
-    sample = heads.valid.sample
-    pairs = zip(sample.source_ids, sample.sources, strict=True)
-    texts = [text for size, text in sorted((len(i), t) for i, t in pairs) if 0 < size <= LONGEST]
-    places = (len(texts) * n // (SAMPLES + 1) for n in range(1, SAMPLES + 1) if texts)
-    return [heads.maps(text) for text in dict.fromkeys(texts[n] for n in reversed([*places]))]
 
 
 def write_page(
     heads: HeadAnalysis,
     folder: Path,
     parts: Collection[str],
-    sentences: Sequence[Maps],
+    texts: Sequence[tuple[str, str | None]],
     begin: Callable[[str], None],
 ) -> Findings:
-    """`begin` is told of each part before its work starts."""
-    had_maps = (folder / PAGE).is_file() and b'id="maps"' in (folder / PAGE).read_bytes()
+    """`texts` are to be shown in the maps. `begin` is told of each part before its work starts."""
+    sentences = [heads.maps(*text) for text in texts]
+    if "maps" in parts and not texts:
+        sentences = heads.sample_maps()
+    if {"pruning", "ranks"} & set(parts):
+        heads.held_out  # noqa: B018  A fault in the text should not wait for the first parts.
     with canvas.styled():
         sections = []
-        for part, section in _SECTIONS.items():
+        for part, (doing, section) in _SECTIONS.items():
             if part in parts:
-                begin(part)
+                begin(doing)
                 sections.append(section(heads))
+        _write_maps(sentences, folder, heads.notes)
         lead = _lead(heads) if sections else "Only the maps were asked for."
         found = Findings(lead, findings(heads, parts), [])
         about = [heads.run.config.pair, count(len(heads.heads), "head")]
@@ -54,19 +51,30 @@ def write_page(
             folder / PAGE,
             Spec(factors=(), responses=(), notes=tuple(heads.notes)),
             sections,
-            title=f"The heads of {heads.run.folder.resolve().name}",
+            title=f"The heads of {printable_line(heads.run.folder.resolve().name)}",
             subtitle=" · ".join([*about, f"{heads.options.weights} weights", _search(heads)]),
             findings=found,
             **viewer(sentences, facts(heads, parts)),
         )
-    weights = folder / "tables" / "attention.csv"
+    return found
+
+
+def _write_maps(sentences: Sequence[Maps], folder: Path, notes: Sequence[str]) -> None:
+    """A figure for each sentence and type of attention, and one table. The page draws its own."""
+    weights, figures = folder / "tables" / "attention.csv", folder / "figures"
+    for earlier in (weights, *figures.glob("attention-*")):
+        remove(earlier)
+    for number, maps in enumerate(sentences, 1):
+        for kind in KINDS:
+            if own := [head for head in maps.weights if head.kind == kind]:
+                drawn = canvas.render(plots.attention(maps, own), notes)
+                for ending, content in (("pdf", drawn.pdf), ("svg", drawn.svg)):
+                    with replacing(figures / f"attention-{number}-{kind}.{ending}") as scratch:
+                        scratch.write_bytes(content)
     if sentences:
         tables = {(n, maps.source): maps.table() for n, maps in enumerate(sentences, 1)}
         table = pd.concat(tables, names=["sentence", "source"]).reset_index(["sentence", "source"])
-        write_csv(weights, with_notes(table, heads.notes))
-    elif had_maps:  # Otherwise a file of that name is the user's.
-        weights.unlink(missing_ok=True)
-    return found
+        write_csv(weights, with_notes(table, notes))
 
 
 def _search(heads: HeadAnalysis) -> str:
@@ -89,9 +97,9 @@ def _roles(heads: HeadAnalysis) -> Section:
     return Section(
         "Roles",
         [
-            "Where each head looks while the decoder reads the reference, averaged over the "
+            "Where each head looks under teacher forcing on the reference, averaged over the "
             "validation tokens. In cross-attention, distance is from the diagonal. Repeated is "
-            "the share on other occurrences of the token that asks, where it has any.",
+            "the share on other occurrences of the query's token, where it has any.",
             *captioned(heads, "roles", "similarity"),
             Table("roles", "Each head's roles", heads.roles, True),
             Table("roles even", "The same for even attention", heads.found_roles.even, True),
@@ -100,15 +108,15 @@ def _roles(heads: HeadAnalysis) -> Section:
     )
 
 
-def _causes(heads: HeadAnalysis) -> Section:
+def _ablation(heads: HeadAnalysis) -> Section:
     return Section(
-        "Causes",
+        "Ablation",
         [
-            "Each head is switched off in turn. One that costs nothing alone may only have a "
+            "Each head is ablated in turn. One that costs nothing alone may only have a "
             "stand-in. Importance is that of Michel, Levy and Neubig (2019): the mean absolute "
             "gradient of a sentence's loss with respect to a gate on the head, raw or divided by "
             "the l2 norm of its layer. Losses are in nats "
-            f"a token, and BLEU is sacrebleu's {heads.valid.signature()}.",
+            f"a token, and BLEU is sacrebleu's {heads.valid.scorer.signatures()['bleu']}.",
             *captioned(heads, "ablation", "agreement"),
             Table("agreement", "Spearman's correlation of importance with harm", heads.agreement),
             Table(
@@ -119,14 +127,14 @@ def _causes(heads: HeadAnalysis) -> Section:
 
 
 def _pruning(heads: HeadAnalysis) -> Section:
-    (chooser, scorer), score = heads.apart, "normalised" if heads.options.normalised else "raw"
+    (valid, test), score = heads.held_out, "normalised" if heads.options.normalised else "raw"
     return Section(
         "Pruning",
         [
             f"The heads of least {score} importance go, it is measured again, and so on, with no "
-            f"further training. The order comes from {len(chooser.sample):,} validation pairs, and "
+            f"further training. The order comes from {len(valid.sample):,} validation pairs, and "
             f"so does the place to stop: before BLEU first falls by {heads.options.tolerance:g}. "
-            f"The curves are scored on {len(scorer.sample):,} test pairs. The command prune "
+            f"The curves are scored on {len(test.sample):,} test pairs. The command prune "
             "writes the smaller model. It judges with the run's own beam and on all pairs, so it "
             "may stop elsewhere.",
             *captioned(heads, "pruning"),
@@ -139,7 +147,7 @@ def _pruning(heads: HeadAnalysis) -> Section:
 
 def _ranks(heads: HeadAnalysis) -> Section:
     return Section(
-        "Used dimensions",
+        "Effective rank",
         [
             "An effective rank counts directions by their weight, on the validation activations. "
             "A key direction is used only if queries ask along it, and a value direction only if "
@@ -147,10 +155,15 @@ def _ranks(heads: HeadAnalysis) -> Section:
             "weights fall short of the head's size, so the gap alone does not show room to spare: "
             "a cut that costs little does.",
             *captioned(heads, "ranks", "cuts"),
-            Table("ranks", "Each head's ranks; raw ones are of one side alone", heads.ranks, True),
-            Table("cuts", "The test loss at each rank", heads.cuts, True),
+            Table("ranks", "Effective ranks; raw ones are of one side alone", heads.ranks, True),
+            Table("cuts", "The test loss at each matrix rank", heads.cuts, True),
         ],
     )
 
 
-_SECTIONS = {"roles": _roles, "causes": _causes, "pruning": _pruning, "ranks": _ranks}
+_SECTIONS = {
+    "roles": ("Measuring where each head looks", _roles),
+    "causes": ("Ablating each head", _ablation),
+    "pruning": ("Pruning, by importance and at random", _pruning),
+    "ranks": ("Measuring effective ranks, and cutting to lower ones", _ranks),
+}
