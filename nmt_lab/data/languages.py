@@ -5,6 +5,7 @@ Only the two languages asked for are looked up by three-letter code without furt
 """
 
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
@@ -32,7 +33,8 @@ STANDARD_VARIETIES = {
 
 def words(label: str) -> list[str]:
     """The lower-case words and numbers of a file name, a column heading or a language tag."""
-    return re.findall(r"[^\W_]+", label.replace("İ", "i").lower().replace("ı", "i"))
+    composed = unicodedata.normalize("NFC", label)  # macOS stores accents apart
+    return re.findall(r"[^\W_]+", composed.replace("İ", "i").lower().replace("ı", "i"))
 
 
 @cache

@@ -117,7 +117,7 @@ def _from_file(item: Input, given: list[Half], pair: Pair, options: ReadConfig) 
         raise UserError(
             f"{item} is one side of a file pair, and no single "
             f"{pair.source if half.side else pair.target} file of the same name stands beside it. "
-            "Give both files."
+            "Give both files; or, if it holds both languages, let its name end in .csv or .tsv."
         )
     kind = "has no tab-separated columns" if found is LINES else f"is half of a {found.name}"
     raise UserError(
@@ -159,7 +159,8 @@ def _from_stem(stem: Path, pair: Pair, options: ReadConfig) -> Source:
         start, [item.path.name for item in _beside(folder)]
     )
     raise UserError(
-        f"{stem}: no such file, nor a file pair that ends in .{pair.source} and .{pair.target}. "
+        f"{stem}: no {'' if stem.is_dir() else 'such file, nor a '}file pair that ends in "
+        f".{pair.source} and .{pair.target}. "
         + (f"Found in {folder.absolute()}: {', '.join(near[:8])}." if near else "Check the path.")
     )
 

@@ -23,6 +23,7 @@ PAIRS = [
     ("It's 5 o'clock.", "Saat 5."),
 ]
 BACKWARDS = [(target, source) for source, target in PAIRS]
+NUMBERED = [(*pair, number) for number, pair in enumerate(PAIRS)]
 CREDIT = "CC-BY 2.0 (France) Attribution: tatoeba.org #1 (a) & #2 (b)"
 
 
@@ -97,6 +98,8 @@ LAYOUTS = {
     "tatoeba challenge": {"test.txt": lines("tur\teng\t{1} \t{0} ")},
     "csv": {"text.csv": table(["English words/sentences", "Turkish words/sentences"])},
     "csv backwards": {"text.csv": table(["Türkçe", "İngilizce"], pairs=BACKWARDS)},
+    "csv with accents apart": {"a.csv": table(["Tu\u0308rkc\u0327e", "en"], pairs=BACKWARDS)},
+    "csv with an unnamed last column": {"a.csv": table(["en", "tr", ""], pairs=NUMBERED)},
     "csv by role": {"text.csv": table(["target_text", "Source"], pairs=BACKWARDS)},
     "csv with semicolons": {"text.csv": "sep=;\n" + table(["eng", "tur"], delimiter=";")},
     "csv under a title": {"text.csv": table(["My corpus"], ["Saved", "today"], [], ["en", "tr"])},

@@ -67,6 +67,11 @@ CASES = {
     "no zip": ({"a.zip": "<html>"}, "a.zip cannot be read"),
     "no workbook": ({"a.xlsx": "PK"}, "a.xlsx cannot be read"),
     "old spreadsheet": ({"a.xls": "x"}, "a.xls is a spreadsheet.*Save the sheet as .xlsx"),
+    "too wide": ({"a.tsv": "a\t" * 1001}, "line 1: 1,001 columns"),
+    "codes for a header": (
+        {"a.tsv": "eng\ttur\tOne.\tBir.\n" + "Old English\ttur\tTwo.\tİki.\n" * 3},
+        "column 2 holds language codes",
+    ),
     "vague header": ({"a.tsv": "Translation\tText\n" + GOOD}, "line 1: .*a header or a pair"),
     "numbered header": ({"a.tsv": "Column1\tColumn2\n" + GOOD}, "line 1: .*a header or a pair"),
     "address and one text": ({"a.tsv": "https://a.org/1\tOne.\t0.9\n"}, "1 of 3 columns"),

@@ -48,6 +48,13 @@ def test_blank_lines_stop_files_too_short_to_judge(files, read):
         read(*files(["One.", "Two.", "Three."], ["Bir.", "Üç.", ""]))
 
 
+def test_a_blank_line_makes_less_evidence_enough(files, read):
+    source, target = sides(200)
+    source.insert(180, "")
+    with pytest.raises(UserError, match=r"blank line 181 of a\.en pushes"):
+        read(*files(source[:-1], target))
+
+
 def test_missing_translations_are_no_shift(files, read):
     source, target = sides(300)
     source[40], target[299] = "", ""

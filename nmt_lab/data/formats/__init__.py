@@ -47,7 +47,7 @@ FORMATS = [
     Format("TMX", "tmx:read", ".tmx", rf"{PROLOGUE}<tmx\b"),
     Format("XLIFF", "xliff:read", ".xlf .xliff .sdlxliff .mqxliff .mxliff", rf"{PROLOGUE}<xliff\b"),
     Format("WMT XML", "wmt:read_xml", "", rf"{PROLOGUE}<dataset\b.*?<src\b"),
-    Format("WMT SGML pair", "wmt:read_sgml", ".sgm .sgml", SGML, "pair"),
+    Format("SGML pair", "wmt:read_sgml", ".sgm .sgml", SGML, "pair"),
     Format("IWSLT file pair", "aligned:read_talks", "", r"(?:<doc\b[^>]*>\s*)?<url>", "pair"),
     Format("gettext PO", "po:read", ".po .pot", r'(?:#[^\n]*\s+)*+msg(?:id|ctxt) +"', "either"),
     Format("subtitle pair", "subtitles:read", ".srt .vtt .ass .ssa", CUE, "pair"),

@@ -1,18 +1,20 @@
 """Files of one language each, in which line n translates line n."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
 from multirun_designs.errors import UserError
-from nmt_lab.data.formats.shifts import Profile, Shift, find_shift, is_surely_aligned
+from nmt_lab.data.formats.shifts import Profile, Shift, find_shift, odds
 from nmt_lab.data.inputs import Input, Pairs, Reading
 
 Lines = Iterator[tuple[int, str]]
 
 BLOCK = 100_000  # pairs that are checked for a shift at a time
 SLIP = 0.01  # of a block. Automatic alignment slips for a shorter while in most large corpora.
-LAST_LINES = 30
+NEAR_LINES = 30
+CLEARED, CONVICTED = math.log(20), math.log(500)  # the odds that settle a blank line's case
 TALK_METADATA = re.compile(
     r"\s*</?(doc|url|keywords|speaker|talkid|title|description|reviewer|translator|transcript)\b"
 )
@@ -79,7 +81,7 @@ class _Check:
 
     def finish(self) -> None:
         if self.numbers:
-            self._refuse(self._stray_blank() or self._shift() or self._blank_end())
+            self._refuse(self._stray_blank() or self._shift() or self._lone_blank())
 
     def _refuse(self, suspicion: str | None) -> None:
         if suspicion and self.reading.options.check_alignment:
@@ -104,7 +106,7 @@ class _Check:
             f"{abs(shift.offset)} {where} their partner better than the partner."
         )
         side = int(shift.offset > 0)
-        if near := [at for at in self.blanks[side] if abs(at - shift.start) < LAST_LINES]:
+        if near := [at for at in self.blanks[side] if abs(at - shift.start) < NEAR_LINES]:
             said += f" The blank {self._line(near[0], side)} may be the cause."
         if shift.size >= SLIP * (self.checked or len(self.numbers)):
             return said
@@ -119,21 +121,24 @@ class _Check:
         between = Shift(
             min(first, second) + 1, abs(first - second) - 1, -1 if first < second else 1
         )
-        if is_surely_aligned(*self.profiles, between):
+        if odds(*self.profiles, between)[1] > CLEARED:
             return None
         return (
             f"They have equally many blank lines, but in different places: {self._line(first, 0)} "
             f"and {self._line(second, 1)}."
         )
 
-    def _blank_end(self) -> str | None:
-        """A blank last line may hide that one was lost further up."""
+    def _lone_blank(self) -> str | None:
+        """A blank last line may hide that one was lost, and another may push the rest down."""
         last = len(self.numbers) - 1
         for side, blanks in enumerate(self.blanks):
-            start = max(0, last - LAST_LINES)
-            end = Shift(start, last - start, -1 if side else 1)
-            if blanks[-1:] == [last] and not is_surely_aligned(*self.profiles, end):
+            down, start = 1 if side else -1, max(0, last - NEAR_LINES)
+            before = Shift(start, last - start, -down)
+            if blanks[-1:] == [last] and odds(*self.profiles, before)[1] <= CLEARED:
                 return f"The last line, {self._line(last, side)}, is blank, and its partner is not."
+            for at in blanks[-1:]:
+                if odds(*self.profiles, Shift(at + 1, last - at - 1, down))[0] > CONVICTED:
+                    return f"The blank {self._line(at, side)} pushes the lines after it down."
         return None
 
     def _unequal(self, numbers: tuple[int, int]) -> UserError:

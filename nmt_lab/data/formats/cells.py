@@ -15,6 +15,7 @@ from nmt_lab.data.inputs import Reading
 Row = tuple[int, list[str]]  # the line's number and its cells
 
 SAMPLE = 1000
+MAX_COLUMNS = 1000
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar"}
 WRAPPED = re.compile(r'"(?:[^"]|"")*+"')
 EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
@@ -80,7 +81,8 @@ def _tab_rows(lines: Iterator[tuple[int, str]], sample: list[str]) -> Iterator[R
 
     A file is taken to be written so only while none of its cells shows a bare quote.
     """
-    cells = [cell for line in sample for cell in line.split("\t") if cell and not cell.isdigit()]
+    cells = [cell for line in sample for cell in line.split("\t", MAX_COLUMNS)]
+    cells = [cell for cell in cells if cell and not cell.isdigit()]
     quoted = [cell for cell in cells if '"' in cell]
     escaped = all(WRAPPED.fullmatch(cell) for cell in quoted)
     with_commas = [cell for cell in cells if "," in cell]

@@ -94,10 +94,11 @@ class LayoutFinder:
             below = self.sample[index + 1 :]
             if certain and below and cells[:2] == below[0][1][:2] and self._holds_languages(0):
                 return None  # every row starts with its languages, so this is no header
-            if chosen and below and self._holds_languages(chosen[0]):
-                raise self._error(f"column {chosen[0] + 1} holds language codes, not text", index)
+            if below and (tagged := [c + 1 for c in chosen if self._holds_languages(c)]):
+                raise self._error(f"column {tagged[0]} holds language codes, not text", index)
             if chosen:
-                return Layout("with a header", chosen, extent(cells), index + 1, cells, tags)
+                width = max(extent(cells), min(len(cells), self.width))  # the last may be unnamed
+                return Layout("with a header", chosen, width, index + 1, cells, tags)
             if certain and index <= self.start and not columns:
                 raise self._error(f"the header does not name both sides of {pair}", index)
         return None

@@ -19,6 +19,7 @@ Records = Iterator[tuple[int, Any]]  # the line, or else the record's number
 ARRAY = re.compile(r'\[\s*\{|\{\s*"([^".]+)"\s*:\s*\[\s*\{')  # bare, or as in {"data": [{
 SPREAD = re.compile(r"\{\s*[\r\n]")
 CONTROLS = bytes.maketrans(bytes(range(32)), b" " * 32)  # JSON forbids them bare in a string
+CHUNK = 1 << 16
 RECORD_IN_LINES = 20
 EXAMPLE = '{"en": "Hello.", "tr": "Merhaba."}'
 
@@ -65,7 +66,8 @@ def _streamed(reading: Reading, path: str) -> Records:
     line, unfinished = 1, 0
     with item.text(options.encoding) as text:
         try:
-            while part := text.readline(1 << 16):
+            # ijson scans an open string anew at each part, so a long record gets large ones.
+            while part := text.readline(CHUNK) if unfinished < CHUNK else text.read(CHUNK):
                 if part.strip(BOM):
                     parser.send(part.lstrip(BOM).encode().translate(CONTROLS))
                 unfinished = 0 if records else unfinished + len(part)
@@ -73,7 +75,7 @@ def _streamed(reading: Reading, path: str) -> Records:
                     raise item.error(line, too_long(options))
                 yield from ((line, record) for record in records)
                 records.clear()
-                line += part[-1] in "\r\n"
+                line += part.count("\n") or part.count("\r")
             parser.close()
         except ijson.JSONError as error:
             reason = str(error).partition("\n")[0].rstrip(".")

@@ -53,10 +53,10 @@ def find_shift(first: Profile, second: Profile) -> Shift | None:
     return found
 
 
-def is_surely_aligned(first: Profile, second: Profile, suspect: Shift) -> bool:
-    """Whether the lines of a stretch speak against that shift, by odds of 20 to 1."""
+def odds(first: Profile, second: Profile, suspect: Shift) -> tuple[float, float]:
+    """The log of the winnings from betting for, and against, a shift that something suggests."""
     gains = _gains(first, second, suspect.offset)[suspect.start : suspect.start + suspect.size]
-    return bool(np.log1p(-STAKE * gains).sum() > math.log(20))
+    return np.log1p(STAKE * gains).sum(), np.log1p(-STAKE * gains).sum()
 
 
 def _gains(first: Profile, second: Profile, offset: int) -> NDArray[np.float64]:

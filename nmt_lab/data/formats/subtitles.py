@@ -19,7 +19,7 @@ def read(reading: Reading) -> Pairs:
             "at the same time. Synchronise the subtitles, or align their sentences and give those."
         )
     for index in found[0]:
-        yield sources[index].plaintext, *(texts.get(index, "") for texts in found)
+        yield _text(sources[index]), *(texts.get(index, "") for texts in found)
     if paired < most:
         reading.warn(f"skipped {most - paired:,} cues that have no partner at the same time.")
 
@@ -29,7 +29,11 @@ def _cues(item: Input, reading: Reading) -> list[pysubs2.SSAEvent]:
         cues = pysubs2.SSAFile.from_string(item.whole(reading.options.encoding).lstrip())
     except (pysubs2.Pysubs2Error, ValueError):
         raise UserError(f"{item} is not SRT, WebVTT or SubStation subtitles. Check it.") from None
-    return sorted(cue for cue in cues if cue.is_text and cue.plaintext.strip())
+    return sorted(cue for cue in cues if cue.is_text and _text(cue))
+
+
+def _text(cue: pysubs2.SSAEvent) -> str:
+    return " ".join(cue.plaintext.split())
 
 
 def _simultaneous(
@@ -42,7 +46,7 @@ def _simultaneous(
         both = min(one.end, other.end) - max(one.start, other.start)
         either = max(one.end, other.end) - min(one.start, other.start)
         if both >= SAME_TIME * either:
-            found[i], i, j = other.plaintext, i + 1, j + 1
+            found[i], i, j = _text(other), i + 1, j + 1
         elif one.end < other.end:
             i += 1
         else:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from operator import itemgetter
 
-from nmt_lab.data.formats.cells import SAMPLE, Row, extent, rows
+from nmt_lab.data.formats.cells import MAX_COLUMNS, SAMPLE, Row, extent, rows
 from nmt_lab.data.formats.layout import Layout, LayoutFinder
 from nmt_lab.data.formats.tagged import by_tags
 from nmt_lab.data.inputs import Input, Pairs, Reading
@@ -18,7 +18,12 @@ def read_text(reading: Reading) -> Pairs:
 
 def read_rows(found: Iterator[Row], separator: str | None, reading: Reading) -> Pairs:
     """`separator` is None for the rows of a sheet."""
-    sample = list(islice(found, SAMPLE))
+    sample = []
+    for number, cells in islice(found, SAMPLE):
+        if (width := extent(cells)) > MAX_COLUMNS:
+            problem = f"{width:,} columns, and at most {MAX_COLUMNS:,} are read. Keep those of"
+            raise reading.item.error(number, f"{problem} {reading.pair}.")
+        sample.append((number, cells))
     if not sample:
         return
     layout = LayoutFinder(sample, separator, reading).find()
