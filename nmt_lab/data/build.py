@@ -72,11 +72,11 @@ class Build:
         rows = self._remaining(rows[fits])
         for name, text in held.items():
             self._write_held(name, text, encoders)
-        trained = np.unique(spool.sentence_keys[rows])
+        trained = np.sort(spool.sentence_keys[rows], axis=None)
         overlap = self._overlap(trained, held)
         self._warn(len(rows), held["valid"])
         if self.key is not sentence_key:
-            trained = np.unique(keys_of(spool.sentences(rows, SIDES)))
+            trained = np.sort(keys_of(spool.sentences(rows, SIDES)))
         spool.path.unlink()
         facts = {
             "pair": str(self.origin.pair),
@@ -229,7 +229,7 @@ class Build:
         self._write(split, [pa.record_batch(normalised)], encoders, None)
 
     def _known(self, text: Text) -> Keys:
-        return np.unique(keys_of(filter(None, chain.from_iterable(text)), self.key))
+        return np.sort(keys_of(filter(None, chain.from_iterable(text)), self.key))
 
     def _overlap(self, trained: Keys, held: dict[str, Text]) -> dict[str, int]:
         known = {"train": trained, "valid": self._known(held["valid"])}

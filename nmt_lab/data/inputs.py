@@ -15,7 +15,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -139,6 +139,15 @@ class Input:
         with self.open() as stream:
             start = stream.read(START_BYTES)
         return start.decode(self.encoding(encoding), "replace").lstrip(BOM)
+
+    def declared(self, pattern: str, chosen: str) -> str:
+        """The encoding that the text names as `pattern`'s group, unless the user chose one."""
+        found = re.search(pattern, self.start(chosen))
+        if found and codecs.lookup(chosen).name == "utf-8":
+            with suppress(LookupError):
+                name = codecs.lookup(found[1]).name
+                return chosen if name.startswith("utf") else name  # only a mark proves UTF-16
+        return chosen
 
     @contextmanager
     def text(self, fallback: str) -> Iterator[IO[str]]:

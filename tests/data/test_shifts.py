@@ -50,8 +50,8 @@ def test_blank_lines_stop_files_too_short_to_judge(files, read):
 
 def test_a_blank_line_makes_less_evidence_enough(files, read):
     source, target = sides(200)
-    source.insert(180, "")
-    with pytest.raises(UserError, match=r"blank line 181 of a\.en pushes"):
+    source.insert(172, "")
+    with pytest.raises(UserError, match=r"blank line 173 of a\.en pushes"):
         read(*files(source[:-1], target))
 
 

@@ -157,7 +157,7 @@ def _verbs(clause: Clause) -> tuple[str, str]:
     with_be = "fr" in verb.perfect_with_be
     if party := (clause.subject if with_be else agrees_with):
         feminine, plural = _gender_and_number(party)
-        participle += "e" * feminine + "s" * plural
+        participle += ("e" if feminine else "") + ("s" if plural else "")
     return clitic + (PRESENT[""] if with_be else AVOIR)[person], " " + participle
 
 

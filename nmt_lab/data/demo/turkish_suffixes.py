@@ -77,7 +77,7 @@ def _case(case: str, owner: int | None) -> str:
 @cache
 def noun(forms: Forms, plural: bool, owner: int | None, case: str) -> str:
     possessive = "" if owner is None else POSSESSIVE[owner]
-    return _inflect(forms, "lAr" * plural, possessive, _case(case, owner))
+    return _inflect(forms, "lAr" if plural else "", possessive, _case(case, owner))
 
 
 @cache
@@ -100,7 +100,7 @@ def copula(forms: Forms, past: bool, negative: bool, person: int, asks: bool) ->
     if negative:
         return f"{forms[0]} {copula(('değil',), past, False, person, asks)}"
     if past:
-        return _inflect(forms, " mI" * asks, "(y)DI", PERSONAL_AFTER_PAST[person])
+        return _inflect(forms, " mI" if asks else "", "(y)DI", PERSONAL_AFTER_PAST[person])
     return _with_person(forms, person, asks)
 
 
@@ -120,7 +120,7 @@ def _stems(forms: Forms, modal: str, negative: bool) -> tuple[str, str]:
 def finite(forms: Forms, tense: str, modal: str, negative: bool, person: int, asks: bool) -> str:
     stem, before_vowel = _stems(forms, modal, negative)
     if tense == "past":
-        return attach(stem, "DI", PERSONAL_AFTER_PAST[person], " mI" * asks)
+        return attach(stem, "DI", PERSONAL_AFTER_PAST[person], " mI" if asks else "")
     if modal == "must":
         word = attach(stem, "mAlI")
     elif modal == "can" and not negative:

@@ -1,10 +1,8 @@
 """XML, streamed an element at a time. No entity is expanded, and no other file is read."""
 
-import codecs
 import html
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from lxml import etree
@@ -16,7 +14,7 @@ Element = Any  # lxml has no public name for the type
 CHUNK = 1 << 16
 RUN_IN_LINES = 20  # XLIFF may embed a whole document, so text that is no segment gets more room
 CODES = {"bpt", "ept", "it", "ph", "ut"}  # these hold the original document's formatting
-DECLARED = re.compile(r"""\s*<\?xml[^>]*encoding=["']([\w.-]+)""")
+DECLARED = r"""^\s*<\?xml[^>]*encoding=["']([\w.-]+)"""
 # Translation tools write these, though XML forbids them.
 CONTROLS = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
@@ -67,19 +65,15 @@ def text_of(element: Element) -> str:
 
 def _chunks(reading: Reading) -> Iterator[str]:
     item, options = reading.item, reading.options
-    encoding, start = options.encoding, item.start(options.encoding)
+    start = item.start(options.encoding)
     if "<!ENTITY" in start:
         raise item.error(
             1 + start.partition("<!ENTITY")[0].count("\n"),
             "declares XML entities, which can expand without bound or read other files. "
             "Remove the <!ENTITY> declarations and write their text in place.",
         )
-    declared = DECLARED.match(start)
-    if declared and encoding == "utf-8" and not declared[1].lower().startswith("utf"):
-        with suppress(LookupError):
-            encoding = codecs.lookup(declared[1]).name
     line, run, started = 1, 0, False
-    with item.text(encoding) as text:
+    with item.text(item.declared(DECLARED, options.encoding)) as text:
         while chunk := text.read(CHUNK):
             if "&" in chunk[-10:]:
                 chunk += text.read(10)

@@ -3,17 +3,13 @@
 Fuzzy entries are a tool's guesses, and are left out like the untranslated ones.
 """
 
-import codecs
-import re
-from contextlib import suppress
-
 import polib
 
 from multirun_designs.errors import UserError
 from nmt_lab.data.formats.tagged import by_tags
 from nmt_lab.data.inputs import Input, Pairs, Reading
 
-CHARSET = re.compile(r"Content-Type:.*charset=([\w-]+)")
+CHARSET = r"Content-Type:.*charset=([\w-]+)"
 Key = tuple[str | None, str]  # the context and the message
 
 
@@ -35,10 +31,7 @@ def read(reading: Reading) -> Pairs:
 
 
 def _catalogue(item: Input, reading: Reading) -> polib.POFile:
-    encoding = reading.options.encoding
-    if declared := CHARSET.search(item.start(encoding)):
-        with suppress(LookupError):  # a template says CHARSET
-            encoding = codecs.lookup(declared[1]).name if encoding == "utf-8" else encoding
+    encoding = item.declared(CHARSET, reading.options.encoding)
     try:
         return polib.pofile(item.whole(encoding) + "\n", encoding="utf-8")
     except OSError as error:

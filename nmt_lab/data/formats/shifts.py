@@ -9,6 +9,7 @@ one line on. This needs no knowledge of either language or script.
 import math
 import zlib
 from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,8 +44,8 @@ class Profile:
 def find_shift(first: Profile, second: Profile) -> Shift | None:
     """The stretch that is most surely shifted, if chance cannot explain it."""
     found, most = None, math.log(len(OFFSETS) * (len(first.lengths) + 1) / FALSE_ALARM)
-    for offset in OFFSETS:
-        wealth = np.concatenate([[0], np.log1p(STAKE * _gains(first, second, offset)).cumsum()])
+    for offset, gains in zip(OFFSETS, _gains(first, second, *OFFSETS), strict=True):
+        wealth = np.concatenate([[0], np.log1p(STAKE * gains).cumsum()])
         won = wealth - np.minimum.accumulate(wealth)
         end = int(won.argmax())
         if won[end] > most:
@@ -55,17 +56,18 @@ def find_shift(first: Profile, second: Profile) -> Shift | None:
 
 def odds(first: Profile, second: Profile, suspect: Shift) -> tuple[float, float]:
     """The log of the winnings from betting for, and against, a shift that something suggests."""
-    gains = _gains(first, second, suspect.offset)[suspect.start : suspect.start + suspect.size]
+    gains = next(_gains(first, second, suspect.offset))[suspect.start :][: suspect.size]
     return np.log1p(STAKE * gains).sum(), np.log1p(-STAKE * gains).sum()
 
 
-def _gains(first: Profile, second: Profile, offset: int) -> NDArray[np.float64]:
-    """From -1 to 1: how much better each line fits the line `offset` below its partner."""
+def _gains(first: Profile, second: Profile, *offsets: int) -> Iterator[NDArray[np.float64]]:
+    """From -1 to 1: how much better each line fits the line so far below its partner."""
     left, right = (np.log(np.array(side.lengths) + LENGTH_SLACK) for side in (first, second))
-    ratio, marks = (right - left).mean(), np.array(second.marks)
-    costs = [
-        np.abs(np.roll(right, -by) - left - ratio)
-        + MARKS_COST * (np.roll(marks, -by) != np.array(first.marks))
-        for by in (0, offset)
-    ]
-    return np.tanh((costs[0] - costs[1]) / SCALE)
+    expected, marks = left + (right - left).mean(), np.array(first.marks)
+
+    def cost(offset: int) -> NDArray[np.float64]:
+        differs = np.roll(second.marks, -offset) != marks
+        return np.abs(np.roll(right, -offset) - expected) + MARKS_COST * differs
+
+    as_paired = cost(0)
+    return (np.tanh((as_paired - cost(offset)) / SCALE) for offset in offsets)
