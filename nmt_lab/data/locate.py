@@ -13,7 +13,6 @@ from nmt_lab.data.formats import LINES, TABLE, format_of
 from nmt_lab.data.inputs import DAMAGE, Input
 from nmt_lab.data.languages import Pair, words
 from nmt_lab.data.sides import (
-    ROLES,  # noqa: F401
     Half,
     Source,
     choices,
