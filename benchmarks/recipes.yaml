@@ -17,7 +17,8 @@ train:
     steps: {ours: 4, eole: 4, joeynmt: 1}
     rounds: {ours: 2, eole: 2, joeynmt: 1}
   settings:  # Adam without gradient clipping on every side
-    ours: {optim: adam, optim.lr: 3e-4, optim.clip: null, optim.weight_decay: 0.0}
+    ours:
+      {optim: adam, optim.lr: 3e-4, optim.clip: null, optim.weight_decay: 0.0, model.mup_base: null}
     eole: {optim: adam, learning_rate: 3e-4, max_grad_norm: 0, param_init_method: xavier_uniform}
     joeynmt: {optimizer: adam, learning_rate: 3e-4, scheduling: exponential}
 
@@ -35,6 +36,7 @@ time_to_bleu:
         steps: 650
         batch_tokens: 1024
         model.init: quick
+        model.mup_base: null
         optim: muon
         optim.iterations: 3
         optim.lr: 8e-3

@@ -27,6 +27,7 @@ scale:
 
 pair: en-de
 data: {clean: {lowercase: source}}
-optim: {warmup_share: 0.02, decay_share: 0.8}
+model: {init: plain, mup_base: null}
+optim: {iterations: 5, warmup_share: 0.02, decay_share: 0.8}
 train: {average: 8, average_every: 200}
 decoding: {length_penalty: 1.2}

@@ -17,7 +17,13 @@ scale:
   feed_forward: 2048
   dropout: 0.1
   joint_vocab: true
+  laptop_lr: {adam: 0.004, muon: 0.007}  # that scale's own rates are for µP and pre-norm
+
+optim:
+  iterations: 5
 
 model:
   norm: post
   tie: all
+  init: plain
+  mup_base: null

@@ -5,7 +5,7 @@ embed_lr_scale: ${scale.embed_lr_scale}  # the embeddings' rate, as a multiple o
 betas: [0.9, 0.98]
 eps: 1.0e-9
 momentum: 0.9  # Muon's
-iterations: 5  # Muon's Newton–Schulz steps; 3 is faster, and evens out a narrower range
+iterations: 3  # Muon's Newton–Schulz steps; 5 is slower, and evens out a wider range
 weight_decay: ${scale.weight_decay}  # decoupled, on matrices and embeddings
 clip: 1.0  # the largest gradient norm; null for no clipping
 schedule: ${scale.schedule}  # after a linear warm-up: linear or inverse_sqrt

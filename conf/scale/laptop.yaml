@@ -16,10 +16,13 @@ scale:
   dropout: 0.0
   label_smoothing: 0.1
   vocab_size: 2000
-  demo_size: 40000
+  demo_size: 28000
   epochs: 1
   batch_tokens: 1024
-  lr: {adam: 0.004, muon: 0.007}
+  lr:
+    adam: ${oc.select:scale.laptop_lr.adam,0.008}
+    muon: ${oc.select:scale.laptop_lr.muon,0.014}
+  mup_base: {width: 48, key_dim: 8, value_dim: 8, heads: 2, feed_forward: 256}
   embed_lr_scale: 2.0
   weight_decay: 0.05
   schedule: linear

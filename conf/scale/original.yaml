@@ -10,6 +10,7 @@ scale:
   vocab_size: 37000
   batch_tokens: 25000
   lr: {adam: 6.98771e-4}  # (512 × 4,000 warm-up steps)^-0.5
+  mup_base: null
   validations: 20
   accumulate: 8  # the paper's 8 GPUs, one after the other
 

@@ -20,10 +20,12 @@ scale:
   epochs: 150
   batch_tokens: 8192
   lr: {adam: 0.0005, muon: 0.001}
+  mup_base: {width: 256, key_dim: 32, value_dim: 32, heads: 4, feed_forward: 2048}
   embed_lr_scale: 1.0
   weight_decay: 0.0
   schedule: inverse_sqrt
   warmup_steps: 4000
+  warmup_limit: 0.25
   validations: 30
   train_sample: 2000
   beam: 4

@@ -20,6 +20,7 @@ scale:
   epochs: 1
   batch_tokens: 512
   lr: {adam: 0.01, muon: 0.01}
+  mup_base: {width: 16, key_dim: 4, value_dim: 4, heads: 1, feed_forward: 32}
   embed_lr_scale: 1.0
   weight_decay: 0.0
   schedule: linear

@@ -10,4 +10,10 @@ CHANGED_DEFAULTS = (
     "data.read.check_alignment",
     "train.epochs_of",
     "train.seeding",
+    "data.size",
+    "model.init",
+    "model.mup_base",
+    "optim.iterations",
+    "optim.lr",
+    "optim.warmup_limit",
 )

@@ -1,12 +1,13 @@
 """Across the levels, activations keep their size and move equally far in the first updates."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 import torch
+import yaml
 from torch.nn.functional import cross_entropy
 
-from nmt_lab.compose import compose
+from nmt_lab.compose import CONF, compose
 from nmt_lab.model.config import MupBase
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.training.optim import Optimizer
@@ -28,7 +29,7 @@ VARIANTS = {
 
 @pytest.fixture(scope="module")
 def default():
-    return compose(["model.init=quick", "optim.iterations=3"])
+    return compose([])
 
 
 def activations(model, source, target):
@@ -99,3 +100,17 @@ def test_weights_decay_alike_at_every_size(default):
     decay = default.optim.weight_decay
     assert len(groups) > 3
     assert decays == {0, decay, decay * default.optim.embed_lr_scale}
+
+
+@pytest.mark.parametrize("scale", ["smoke", "laptop", "paper"])
+def test_each_scales_base_is_its_low_levels(scale):
+    conf = yaml.safe_load((CONF / "scale" / f"{scale}.yaml").read_bytes())
+    low = {name: levels["low"] for name, levels in conf["levels"].items()} | conf["scale"]
+    assert low["src_embed"] == low["tgt_embed"]
+    low["width"] = low["tgt_embed"]
+    assert conf["scale"]["mup_base"] == {name: low[name] for name in asdict(BASE)}
+
+
+def test_the_rules_are_on_and_another_level_leaves_them_alone(default):
+    assert default.model.mup_base
+    assert compose(["levels.key_dim.low=4", "levels.tgt_embed.low=8"]).model == default.model

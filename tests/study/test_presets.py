@@ -1,5 +1,6 @@
 """The original recipe, Table 3 and the key-value budget, from their commands to their sections."""
 
+from collections import Counter
 from contextlib import chdir
 
 import numpy as np
@@ -84,6 +85,24 @@ def test_the_wmt14_presets_are_the_papers(planned):
         assert (run.optim.weight_decay, run.optim.clip, run.optim.embed_lr_scale) == (0, None, 1)
         assert (run.decoding.beam, run.decoding.length_penalty) == (4, 0.6)
         assert (run.decoding.max_ratio, run.decoding.max_extra) == (1, 50)
+
+
+@pytest.mark.parametrize(
+    ("command", "rate"),
+    [("experiment=wmt14_big", 6.98771e-4), ("experiment=multi30k", 0.005), ("model=mini", 0.007)],
+)
+def test_published_presets_keep_their_own_rules(command, rate):
+    run = compose([command])
+    assert (run.model.mup_base, run.model.init) == (None, "plain")
+    assert (run.optim.iterations, run.optim.lr) == (5, rate)
+
+
+def test_modern16_screens_six_choices_at_valid_points(planned):
+    plan = planned("design=modern16 scale=smoke")
+    models = [config.model for config in configs(plan)]
+    assert len(set(models)) == 16
+    for name in ("kv_heads", "kv_latent", "positions", "qk_norm", "norm_kind", "activation"):
+        assert sorted(Counter(getattr(model, name) for model in models).values()) == [8, 8]
 
 
 def test_the_command_line_beats_a_preset():

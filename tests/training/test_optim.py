@@ -14,7 +14,7 @@ from nmt_lab.training.schedule import learning_rate, warmup_caveat
 
 @pytest.fixture(scope="module")
 def paper(configure):
-    return configure("scale=paper", "optim.warmup_limit=0.25")
+    return configure("scale=paper")
 
 
 @pytest.fixture(scope="module")
