@@ -4,6 +4,7 @@
   steps: 650
   batch_tokens: 1024
   model.init: quick
+  model.mup_base: null
   optim: muon
   optim.iterations: 3
   optim.lr: 8e-3
