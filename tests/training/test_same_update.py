@@ -151,11 +151,13 @@ def test_graphs_equal_eager_steps_in_bf16(configure, tmp_path):
 @pytest.mark.gpu
 @pytest.mark.parametrize("graphs", ["true", "false"])
 @pytest.mark.parametrize("optim", ["adam", "muon"])
-def test_a_step_never_waits_for_the_gpu(configure, tmp_path, graphs, optim):
+def test_a_step_never_waits_for_the_gpu_and_the_task_is_learned(configure, tmp_path, graphs, optim):
     class Forbid(Callback):
         def on_train_batch_start(self, trainer, module, batch, index):
             torch.cuda.set_sync_debug_mode("error" if 60 <= index < 90 else "default")
 
-    budget = "train.steps=250", "eval.times=1", "model.heads=4", "model.dropout=0.0"
+    # Adam first sits on a plateau, where it ignores the source. After 250 updates it has left that
+    # with some seeds and not with others, on a CPU too.
+    budget = "train.steps=1000", "eval.times=1", "model.heads=4", "model.dropout=0.0"
     config = configure(*GPU, f"trainer.cuda_graphs={graphs}", f"optim={optim}", *budget)
-    assert train(config, tmp_path, callbacks=[Forbid()])["valid_acc"] > 0.4
+    assert train(config, tmp_path, callbacks=[Forbid()])["valid_acc"] > 0.95
