@@ -9,6 +9,7 @@ import pytest
 from multirun_designs.launch.slurm.queue import Ledger
 from multirun_designs.study.run import Run
 from multirun_designs.study.study import Study
+from multirun_designs.sweep.application import App
 from multirun_designs.sweep.cluster import Cluster
 from multirun_designs.sweep.status import status
 from nmt_lab.cli.main import main
@@ -72,7 +73,7 @@ def test_jobs_are_submitted_once_and_requeued_when_preempted_but_not_when_cancel
     assert sweep(f"{command} rate=0.1").status == 2
 
     until(lambda: len(list(Path("s").glob("runs/*/pids-*"))) == 2, "both runs")
-    assert "2 running. To stop: scancel" in status(Study.open("s"), lambda run: 0)
+    assert "2 running. To stop: scancel" in status(Study.open("s"), App())
     (cancelled, first), (preempted, second) = ledger.runs.items()
     slurm("scancel", first)
     until(lambda: first not in slurm.jobs(), "the end of the cancelled job")
