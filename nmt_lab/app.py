@@ -28,6 +28,7 @@ from nmt_lab.data.prepare import check
 from nmt_lab.heads import responses as heads
 from nmt_lab.identity import DATA, EXTEND, PRECISION, SEARCH, VALIDATION, score_identity
 from nmt_lab.metrics import ALWAYS, COSTS, METRICS, Further, further_metric
+from nmt_lab.model.size import kv_bytes, parameters
 from nmt_lab.runs import RunFolder
 from nmt_lab.settings import added_defaults, stated
 from nmt_lab.study import corpora, equal, sentences, task
@@ -45,6 +46,14 @@ FACTORS = {
     "seq_len": ("train.seq_len", "len"),
 }
 """Each one's config key, and its mark in a run's name."""
+BY_RATIO = (
+    "optim.lr",
+    "model.feed_forward",
+    "train.batch_tokens",
+    "train.steps",
+    "data.vocab_size",
+)
+"""Like the six, these act by their ratio, so the centre of two levels is their geometric mean."""
 LISTS = ("table3", "kv_budget", "modern16")
 """Designs whose own name, and not their factors, names the study."""
 NOT_OF_THE_TEXT = ("train", "valid", "test", "pairs", "url", "cache", "read")
@@ -77,6 +86,9 @@ class Translation(App):
     alongside = (*SEARCH, EXTEND)
     responses: tuple[Response, ...] = tuple(map(sentences.response, COLUMNS))
     costs = ("params", "seconds")
+    sections = ("claims",)
+    scales = dict.fromkeys((*FACTORS, *BY_RATIO), "log")
+    measures = ("params", "kv_bytes")
     preload = ("nmt_lab.study.preload",)
     report_modules = (*App.report_modules, "nmt_lab.report.learning")
 
@@ -183,6 +195,22 @@ class Translation(App):
 
     def held_equal(self, descriptions: Sequence[Description]) -> str:
         return equal.held_equal([each.parsed for each in descriptions])
+
+    def measure(self, descriptions: Sequence[Description]) -> list[dict[str, float]]:
+        """With full vocabularies, since the corpus is not prepared yet: a cap then surely holds."""
+        configs: list[RunConfig] = [each.parsed for each in descriptions]
+        return [
+            {
+                "params": c.train.params or parameters(c.model, *[c.data.vocab_size] * 2),
+                "kv_bytes": kv_bytes(c.model),
+            }
+            for c in configs
+        ]
+
+    def trial_values(self, description: Description, response: str | None) -> dict[str, Any]:
+        config: RunConfig = description.parsed
+        free = not (config.train.patience or config.train.average > 1 or "best_" in str(response))
+        return {"trainer.keep_branch": False} | ({"eval.times": 1} if free else {})
 
     def perform(self, function: Any, config: DictConfig, description: Description) -> Any:
         return task.perform(description.parsed)

@@ -6,7 +6,9 @@ settings those move is read from the runs themselves, so no old config is ever c
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 from multirun_designs.spec import Level
 from multirun_designs.study.identity import canonical, changes
@@ -20,8 +22,12 @@ class Placed:
     labels: dict[str, Level]
     record: Record
 
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        return self.record.compared
+
     def setting(self, key: str) -> str:
-        return canonical(self.record.settings, key)
+        return canonical(self.settings, key)
 
     def at(self, names: Sequence[str]) -> tuple[Level, ...]:
         return tuple(self.labels[name] for name in names)
@@ -30,7 +36,7 @@ class Placed:
 def differences(old: list[Placed], new: list[Placed], follows: Mapping[str, str]) -> dict[str, str]:
     """How each setting changed, if it did. `follows` gives the column behind some settings."""
     lines: dict[str, str] = {}
-    for key in dict.fromkeys(key for run in (*new, *old) for key in run.record.settings):
+    for key in dict.fromkeys(key for run in (*new, *old) for key in run.settings):
         before, now = (
             [run for run in runs if key not in run.record.unsettled] for runs in (old, new)
         )
@@ -40,7 +46,7 @@ def differences(old: list[Placed], new: list[Placed], follows: Mapping[str, str]
         for run in now:
             match = earlier.get(run.at(causes))
             if match and match.setting(key) != run.setting(key):
-                lines[key] = changes(match.record.settings, run.record.settings)[key]
+                lines[key] = changes(match.settings, run.settings)[key]
                 lines |= _details(key, match.record, run.record)
                 break
     return lines
@@ -48,7 +54,7 @@ def differences(old: list[Placed], new: list[Placed], follows: Mapping[str, str]
 
 def idle_columns(runs: list[Placed]) -> list[str]:
     """The varied columns that move no setting."""
-    keys = dict.fromkeys(key for run in runs for key in run.record.settings)
+    keys = dict.fromkeys(key for run in runs for key in run.settings)
     moving = {name for key in keys for name in _moved_by(key, runs)}
     return [name for name in _varied(runs) if name not in moving]
 

@@ -16,6 +16,7 @@ from multirun_designs.errors import UserError
 
 COLUMN = "fingerprint"
 CODE = "code"
+NOT_SET = "not set"
 FORMAT = 1
 LONGEST_NAME = 120
 _WRITTEN = re.compile(r"v(\d+)((?: [^ :]+:[0-9a-f]+)+)")
@@ -24,7 +25,7 @@ _WRITTEN = re.compile(r"v(\d+)((?: [^ :]+:[0-9a-f]+)+)")
 def canonical(settings: Mapping[str, Any], key: str) -> str:
     """A setting as text that is equal where the values are, as 1 and 1.0 are."""
     if key not in settings:
-        return "not set"
+        return NOT_SET
     return json.dumps(_whole(settings[key]), ensure_ascii=False, sort_keys=True)
 
 

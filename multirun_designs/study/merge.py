@@ -1,4 +1,4 @@
-"""Join a plan with what its study already holds: old runs keep their folders, new ones get one."""
+"""Merge a plan with what its study holds: old runs keep their folders, and new ones get one."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from multirun_designs.study import lock
 from multirun_designs.study.compatibility import Placed, differences
 from multirun_designs.study.identity import folder_name
 from multirun_designs.study.run import SCRATCH, Record, Run
-from multirun_designs.study.study import BLOCK, Manifest, Study, read_manifest
+from multirun_designs.study.study import BLOCK, TRIALS, Manifest, Study, read_manifest
 
 ABANDONED = "abandoned"
 MOST_LINES = 8
@@ -37,7 +37,7 @@ class OtherSettings(UserError):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Joined:
+class Merged:
     study: Study
     runs: list[Run]
     """For each record of the plan."""
@@ -53,6 +53,9 @@ class Joined:
                 names = (folder / f"{ABANDONED}-{number}" for number in count(1))
                 (folder / ABANDONED).rename(next(name for name in names if not name.exists()))
             (folder / "runs").rename(folder / ABANDONED)
+            if (folder / TRIALS).exists():
+                (folder / TRIALS).rename(folder / ABANDONED / TRIALS)
+                (folder / "tuning.csv").unlink(missing_ok=True)
         self.study.save()
         for run, record in zip(self.runs, self.records, strict=True):
             stored = run.record()
@@ -62,17 +65,17 @@ class Joined:
             scratch.unlink(missing_ok=True)
 
 
-def join(
+def merge(
     planned: Study, records: Sequence[Record], namer: Namer, follows: Mapping[str, str]
-) -> Joined:
+) -> Merged:
     """Reads the folder and writes nothing. `follows` gives the column behind some settings."""
     folder = planned.folder
     found = {run: run.record() for run in planned.runs()}
     old = {run: record for run, record in found.items() if record}
     manifest = read_manifest(folder) if found else None
     if not old:
-        _refuse_other_use(folder)
-    study = replace(planned, manifest=_merged(manifest, planned.manifest, list(old.values())))
+        _refuse_other_use(folder, tuned=planned.manifest.tuning is not None)
+    study = replace(planned, manifest=_both(manifest, planned.manifest, list(old.values())))
 
     def place(record: Record) -> Placed:
         return Placed({name: study.label(record, name) for name in study.manifest.keys}, record)
@@ -81,11 +84,11 @@ def join(
     follows = {key: name for name, key in study.manifest.keys.items()} | dict(follows)
     factors, changes = _factors(study, manifest, planned.manifest, before + now)
     changes = differences(before, now, follows) | changes if old else {}
-    if changes and any(_worth_keeping(run) for run in found):
+    if changes and any(_worth_keeping(run) for run in (*found, *planned.trials())):
         raise OtherSettings(folder, changes)
     if changes:
         runs = _named(planned, records, namer, {}, set())
-        return Joined(study=planned, runs=runs, records=list(records), afresh=True)
+        return Merged(study=planned, runs=runs, records=list(records), afresh=True)
 
     spec = replace(study.manifest.spec, factors=factors)
     study = replace(study, manifest=replace(study.manifest, spec=spec))
@@ -96,7 +99,7 @@ def join(
         if (point := tuple(each.labels.values())) in known
     }
     runs = _named(study, records, namer, matches, {run.name.casefold() for run in old})
-    return Joined(study=study, runs=runs, records=_in_blocks(study, before, now))
+    return Merged(study=study, runs=runs, records=_in_blocks(study, before, now))
 
 
 def wanted_name(record: Record, namer: Namer, replicate: str | None) -> str:
@@ -104,10 +107,11 @@ def wanted_name(record: Record, namer: Namer, replicate: str | None) -> str:
     return namer(dict(sorted(labels.items(), key=lambda item: item[0] == replicate)))
 
 
-def _refuse_other_use(folder: Path) -> None:
+def _refuse_other_use(folder: Path, *, tuned: bool) -> None:
     if folder.is_file():
         raise UserError(f"{folder} is a file. study.dir names a folder.")
-    theirs = [path.name for name in OUTPUTS if (path := folder / name).exists()]
+    outputs = (*OUTPUTS, TRIALS, "tuning.csv") if tuned else OUTPUTS
+    theirs = [name for name in outputs if (folder / name).exists()]
     if theirs and not (folder / "study.json").exists():
         raise UserError(
             f"{folder} is not a study, but has its own {theirs[0]}. Choose a new study.dir."
@@ -118,7 +122,7 @@ def _worth_keeping(run: Run) -> bool:
     return bool(lock.holder(run.folder)) or (run.started() and run.status() != "failed")
 
 
-def _merged(old: Manifest | None, new: Manifest, records: list[Record]) -> Manifest:
+def _both(old: Manifest | None, new: Manifest, records: list[Record]) -> Manifest:
     """The columns of both. A column takes its part, factor or group, from the newer."""
     if old is None:  # lost or damaged: the runs still know what their sweeps varied
         extra = [name for each in records for name in each.labels if name not in new.keys]
@@ -142,7 +146,12 @@ def _merged(old: Manifest | None, new: Manifest, records: list[Record]) -> Manif
     )
     order = [*groups, *filter(None, [replicate]), *factors]
     ordered = {name: keys[name] for name in order}
-    return replace(new, spec=spec, keys=ordered, implied=old.implied | new.implied)
+    tuning = new.tuning
+    if tuning and old.tuning:
+        shared_by = tuple(dict.fromkeys(old.tuning.shared_by + tuning.shared_by))
+        tuning = replace(tuning, shared_by=shared_by)
+    implied = old.implied | new.implied
+    return replace(new, spec=spec, keys=ordered, implied=implied, tuning=tuning)
 
 
 def _factors(

@@ -1,8 +1,9 @@
-"""`results.csv`, made from the run folders."""
+"""`results.csv` and `tuning.csv`, made from the run folders."""
 
 from multirun_designs.safe_csv import write_csv
 from multirun_designs.study.identity import COLUMN, fingerprint
 from multirun_designs.study.study import Study
+from multirun_designs.study.trials import trial_rows
 
 
 def write_results(study: Study) -> None:
@@ -15,6 +16,8 @@ def write_results(study: Study) -> None:
         for row in rows:
             record = records.get(row["run"])
             if record and not record.unsettled:
-                row.setdefault(COLUMN, fingerprint(record.settings, record.code, shown))
+                row.setdefault(COLUMN, fingerprint(record.compared, record.code, shown))
             row.setdefault(COLUMN, "")
     write_csv(study.folder / "results.csv", rows)
+    if study.manifest.tuning:
+        write_csv(study.folder / "tuning.csv", trial_rows(study))

@@ -15,7 +15,7 @@ from multirun_designs import stored
 from multirun_designs.errors import UserError
 from multirun_designs.spec import Level, Response
 from multirun_designs.study import lock
-from multirun_designs.study.identity import changes, told
+from multirun_designs.study.identity import NOT_SET, changes, told
 
 SCRATCH = ".*.????????.partial"
 """What an atomic write leaves behind if it is killed."""
@@ -38,6 +38,18 @@ class Record:
     centre: bool = False
     block: int | None = None
     code: str = ""
+    tuned: dict[str, int | float | None] = field(default_factory=dict)
+    """The value of a tuned key in this run; None while its point's trials are under way."""
+    rung: int | None = None
+    """A trial's steps from the config's own value."""
+    untuned: dict[str, Any] = field(default_factory=dict)
+    """How the run is tuned, and what the settings that this moves were before."""
+
+    @property
+    def compared(self) -> dict[str, Any]:
+        """Its settings, as they must agree with those of other runs."""
+        merged = self.settings | self.untuned
+        return {key: value for key, value in merged.items() if value != NOT_SET}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +57,8 @@ class Result:
     status: Literal["done", "failed"]
     values: dict[str, Level | None] = field(default_factory=dict)
     cause: str = ""
+    raised: bool = False
+    """The app itself failed, not its machine, so another attempt would end alike."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +107,14 @@ class Run:
 
     def result(self) -> Result | None:
         return stored.load(self.folder / "result.json", Result)
+
+    def measured(self) -> dict[str, Level | None]:
+        """Its result's values, and those added since."""
+        result = self.result()
+        values = dict(result.values) if result else {}
+        for added in self.added().values():
+            values |= {key: value for key, value in added.values.items() if key not in values}
+        return values
 
     def added(self) -> dict[str, Added]:
         paths = sorted(self.folder.glob("responses/[!.]*.json"))

@@ -7,7 +7,7 @@ while it runs, and whatever became of the process that started it.
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from multirun_designs import stored
 from multirun_designs.errors import UserError
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BLOCK = "block"
+TRIALS = "trials"
 RESERVED = ("run", "status", "cause", BLOCK)
 MIXED_CODE = "The runs were made by more than one version of the code."
 
@@ -29,6 +30,16 @@ class Fold:
     """A digest of the points that the follow-ups began from."""
     request: str
     factors: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    key: str
+    response: str | None
+    """None stands for the first number that the app returns."""
+    goal: Literal["max", "min"]
+    shared_by: tuple[str, ...] = ()
+    """Columns whose levels share a model, and so its tuned value."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +59,9 @@ class Manifest:
     """Those of `keys` that older runs lack, each with its value in them."""
     changed_defaults: tuple[str, ...] = ()
     """The app's changes of default that the stored command already allows for."""
+    sections: tuple[str, ...] = ()
+    """The app's optional parts of the report that the study asks for."""
+    tuning: Tuning | None = None
 
 
 @dataclass(frozen=True)
@@ -103,9 +117,16 @@ class Study:
     def runs(self) -> list[Run]:
         return runs_in(self.folder / "runs")
 
+    def trials(self) -> list[Run]:
+        """The runs that tuning chooses by. No result comes from them."""
+        return runs_in(self.folder / TRIALS)
+
+    def records(self) -> list[Record]:
+        return [record for run in self.runs() if (record := run.record())]
+
     def code_versions(self) -> list[str]:
         """Of the runs that have begun."""
-        records = [run.record() for run in self.runs() if run.started()]
+        records = [run.record() for run in (*self.trials(), *self.runs()) if run.started()]
         return list(dict.fromkeys(record.code for record in records if record and record.code))
 
     def rows(self) -> list[dict[str, Any]]:
@@ -120,11 +141,8 @@ class Study:
             row = {"run": run.name, "status": result.status if result else run.status()}
             labels = {name: self.label(record, name) for name in self.manifest.keys}
             block = {BLOCK: record.block or 1} if self.manifest.spec.block else {}
-            described.append(row | record.shown | labels | block)
-            values = dict(result.values) if result else {}
-            for added in run.added().values():
-                values |= {key: value for key, value in added.values.items() if key not in values}
-            measured.append(values)
+            described.append(row | record.shown | labels | record.tuned | block)
+            measured.append(run.measured())
             causes.append(result.cause if result else "")
         left = dict.fromkeys(key for row in described for key in row)
         right = dict.fromkeys(key for row in measured for key in row) or dict.fromkeys(
@@ -176,7 +194,8 @@ class Study:
     def _numeric_results(self) -> list[Response]:
         rows = self.rows()
         columns = list(rows[0]) if rows else []
-        described = {*RESERVED, *self.manifest.keys}
+        tuned = [self.manifest.tuning.key] if self.manifest.tuning else []
+        described = {*RESERVED, *self.manifest.keys, *tuned}
         return [
             Response(name=name, goal="none")
             for name in columns

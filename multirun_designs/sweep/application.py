@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from hydra.types import TaskFunction
 from omegaconf import DictConfig, OmegaConf
@@ -22,6 +22,8 @@ from multirun_designs.study.study import Study
 from multirun_designs.sweep.settings import NODES
 
 FROM_ENVIRONMENT = "${oc.env:"
+Ask = Callable[[Callable[[], Any]], Any]
+"""Calls a function in a worker."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +71,12 @@ class App:
     """Those of `paired` for which a new value joins a study as a group, beside the old one."""
     responses: tuple[Response, ...] = ()
     costs: tuple[str, ...] = ()
+    sections: tuple[str, ...] = ()
+    """Parts of its report that appear only if `study.sections` names them."""
+    scales: Mapping[str, Literal["linear", "log"]] = {}
+    """By column, where the levels alone might suggest the other."""
+    measures: tuple[str, ...] = ()
+    """The names that `measure` gives."""
     preload: tuple[str, ...] = ()
     """Modules that local workers should find imported."""
     report_modules: tuple[str, ...] = tuple(
@@ -93,14 +101,22 @@ class App:
         self,
         descriptions: list[Description],
         earlier: Sequence[Record],
-        ask: Callable[[Callable[[], Any]], Any] | None,
+        ask: Ask | None,
     ) -> Prepared:
-        """Do once what all runs need. `ask` calls a function in a worker, if they are local."""
+        """Do once what all runs of a round need. There is an `ask` if they are local."""
         return Prepared(descriptions=descriptions)
 
     def held_equal(self, descriptions: Sequence[Description]) -> str:
         """As in `Prepared`, but for the plan, before anything is prepared."""
         return ""
+
+    def measure(self, descriptions: Sequence[Description]) -> list[dict[str, float]]:
+        """Figures that are known without running, such as a model's size, for constraints."""
+        return [{} for _ in descriptions]
+
+    def trial_values(self, description: Description, response: str | None) -> dict[str, Any]:
+        """Settings that spare a trial of tuning some work, and leave its `response` the same."""
+        return {}
 
     def perform(self, function: TaskFunction, config: DictConfig, description: Description) -> Any:
         """One rank of one run. An app that has parsed its config need not do so again."""
@@ -142,9 +158,7 @@ class App:
         """What a worker should do for a run that was killed before it could do so itself."""
         return None
 
-    def supplement(
-        self, runs: Sequence[Run], ask: Callable[[Callable[[], Any]], Any] | None
-    ) -> bool:
+    def supplement(self, runs: Sequence[Run], ask: Ask | None) -> bool:
         """Add what this command asks for and finished runs lack. False if that failed."""
         return True
 

@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from hydra._internal.config_loader_impl import get_overrides_dirname
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
@@ -79,9 +78,11 @@ class Composer:
             return None  # Hydra's own message names the override
         naming = config.hydra.job.config.override_dirname
         config.hydra.overrides.task = lines
-        config.hydra.job.override_dirname = get_overrides_dirname(
-            list(map(self._parse, lines)), naming.exclude_keys, naming.item_sep, naming.kv_sep
-        )
+        named = [
+            line for line in lines if self._parse(line).key_or_group not in naming.exclude_keys
+        ]
+        dirname = naming.item_sep.join(sorted(named))
+        config.hydra.job.override_dirname = dirname.replace("=", naming.kv_sep)
         return config
 
     def _parse(self, line: str) -> Override:

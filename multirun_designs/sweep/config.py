@@ -1,5 +1,6 @@
 """From the composed config to checked settings, with one message for what is wrong."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,8 @@ from multirun_designs.errors import UserError
 from multirun_designs.launch.settings import PoolSettings
 from multirun_designs.sweep.settings import DesignSettings, StudySettings, SweepSettings
 from multirun_designs.validation import checked
+
+POOL = "hydra_plugins.multirun_designs_plugin.PoolLauncher"
 
 
 def sweep_settings(config: DictConfig) -> SweepSettings:
@@ -28,6 +31,10 @@ def sweep_settings(config: DictConfig) -> SweepSettings:
     _require(design.replicates >= 1, "design.replicates", "must be 1 or more")
     _require(design.blocks >= 1, "design.blocks", "must be 1 or more")
     _require(design.noise is None or design.noise > 0, "design.noise", "must be above 0")
+    if (limits := design.tune_range) is not None:
+        rising = len(limits) == 2 and -math.inf < limits[0] < limits[1] < math.inf
+        _require(rising, "design.tune_range", "must be [LOW,HIGH]")
+        _require(design.tune is not None, "design.tune_range", "needs design.tune")
     _require(0 < study.alpha < 1, "study.alpha", "must lie between 0 and 1")
     if isinstance(study.margin, dict):
         study = replace(study, margin=study.margin.get(study.response))
@@ -35,6 +42,12 @@ def sweep_settings(config: DictConfig) -> SweepSettings:
     if design.kind == "single":
         study = replace(study, dir=None)
     return SweepSettings(design=design, study=study, dry_run=config.dry_run)
+
+
+def pool_of(config: DictConfig) -> PoolSettings | None:
+    """None under any other launcher."""
+    launcher: Any = OmegaConf.to_container(config.hydra.launcher)
+    return pool_settings(launcher) if launcher.pop("_target_") == POOL else None
 
 
 def pool_settings(values: dict[str, Any]) -> PoolSettings:

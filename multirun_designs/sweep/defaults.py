@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from multirun_designs.overrides import spell
+from multirun_designs.shell import command_line
+from multirun_designs.study.identity import NOT_SET
 from multirun_designs.study.run import Record
 from multirun_designs.study.study import Study
 from multirun_designs.sweep.application import App
@@ -16,10 +18,17 @@ def stored_overrides(records: Sequence[Record], app: App, keys: Iterable[str]) -
     """For each of `keys` on which all these runs agree."""
     lines = []
     for key in keys:
-        if all(key in each.values or key in app.implied for each in records):
-            values = {spell(each.values.get(key, app.implied.get(key))) for each in records}
+        stored = [{**app.implied, **each.values, **each.untuned} for each in records]
+        if all(each.get(key, NOT_SET) != NOT_SET for each in stored):
+            values = {spell(each[key]) for each in stored}
             lines += [f"{key}={values.pop()}"] if len(values) == 1 else []
     return lines
+
+
+def how_to_continue(records: Sequence[Record], app: App, keys: Iterable[str]) -> str:
+    """The end of a message that refuses other settings."""
+    lines = command_line(stored_overrides(records, app, keys))
+    return f"\nTo continue with the stored settings, add:\n  {lines}" if lines else ""
 
 
 def under_its_defaults(study: Study, app: App) -> Study:
@@ -29,7 +38,6 @@ def under_its_defaults(study: Study, app: App) -> Study:
     keys = [key for key in app.changed_defaults if key not in {*given, *manifest.changed_defaults}]
     if not keys:
         return study
-    records = [record for run in study.runs() if (record := run.record())]
-    spec = replace(spec, arguments=(*spec.arguments, *stored_overrides(records, app, keys)))
+    spec = replace(spec, arguments=(*spec.arguments, *stored_overrides(study.records(), app, keys)))
     manifest = replace(manifest, spec=spec, changed_defaults=app.changed_defaults)
     return replace(study, manifest=manifest)

@@ -12,6 +12,7 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
+from multirun_designs.console import warn
 from multirun_designs.launch.pool import Pool, Task
 from multirun_designs.launch.progress import Progress
 from multirun_designs.launch.slots import Slots
@@ -47,6 +48,13 @@ class Batch:
         """Overrides that put a job in its folder, whatever number a launcher gives it."""
         subdir = run.folder.absolute().relative_to(self.root).as_posix()
         return [f"hydra.sweep.dir={literal(self.root)}", f"hydra.sweep.subdir={literal(subdir)}"]
+
+
+def reopen_damaged(runs: Sequence[tuple[Run, Planned]], app: App) -> None:
+    for run, planned in runs:
+        if run.status() == "done" and (damage := app.damage(run, planned.description)):
+            warn(f"{run.name} is run again, because {damage}.")
+            run.reopen(even_if_done=True)
 
 
 def run_in_pool(batch: Batch, pool: Pool, slots: Slots) -> None:

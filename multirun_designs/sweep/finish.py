@@ -9,6 +9,7 @@ import sys
 from multirun_designs.console import printable_line
 from multirun_designs.study.results import write_results
 from multirun_designs.study.study import Study
+from multirun_designs.study.trials import account
 from multirun_designs.sweep.application import App
 from multirun_designs.sweep.defaults import under_its_defaults
 
@@ -21,6 +22,9 @@ def finish(study: Study, app: App) -> None:
     write_results(study)
     rows = study.rows()
     spec = study.manifest.spec
+    if study.manifest.tuning:
+        print("", *map(printable_line, account(study)), sep="\n")
+        print(f"The trials are in {study.folder / 'tuning.csv'}.")
     if spec.factors and any(row["status"] == "done" for row in rows):
         for library in ("fontTools", "matplotlib"):  # Hydra lets every library's INFO through
             logging.getLogger(library).setLevel(logging.WARNING)

@@ -15,7 +15,7 @@ from omegaconf import DictConfig, flag_override
 
 from multirun_designs.errors import UserError
 from multirun_designs.launch.ranks import current_ranks
-from multirun_designs.launch.workers import Workers, cause_of
+from multirun_designs.launch.workers import WorkerLost, Workers, cause_of
 from multirun_designs.overrides import flatten
 from multirun_designs.spec import Level
 from multirun_designs.study import lock
@@ -82,7 +82,9 @@ class Job:
         except Exception as error:
             with suppress(OSError):  # a full disk
                 if run.result() is None:  # the first rank to fail knows the cause
-                    run.finish(Result(status="failed", cause=cause_of(error)))
+                    cause = cause_of(error)
+                    machine = isinstance(error, OSError | WorkerLost) or "memory" in cause.lower()
+                    run.finish(Result(status="failed", cause=cause, raised=not machine))
             raise
 
 

@@ -1,11 +1,11 @@
 """From a plan to the `Spec` that analysis and report read."""
 
+import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from hydra._internal.utils import get_args_parser
-
+from multirun_designs.console import listing
 from multirun_designs.errors import UserError
 from multirun_designs.overrides import literal
 from multirun_designs.spec import Spec
@@ -26,9 +26,13 @@ def manifest_for(
     names = [response.name for response in app.responses]
     if names and settings.response not in (None, *names):
         raise UserError(f"study.response={settings.response}: choose one of {', '.join(names)}.")
+    for name in set(settings.sections) - set(app.sections):
+        known = f"Choose from {listing(app.sections)}." if app.sections else "This app has none."
+        raise UserError(f"study.sections: there is no optional section {name}. {known}")
     if not any(line.startswith("study.dir=") for line in arguments):
         arguments = [*arguments, f"study.dir={literal(str(folder))}"]
     assert not isinstance(settings.margin, dict)
+    tuned = [f"Each point has its own best {plan.tuning.key}."] if plan.tuning else []
     spec = Spec(
         factors=plan.factors,
         responses=app.responses,
@@ -39,7 +43,7 @@ def manifest_for(
         margin=settings.margin,
         alpha=settings.alpha,
         title=settings.title or folder.absolute().name,
-        notes=prepared.notes,
+        notes=(*prepared.notes, *tuned),
         held_equal=prepared.held_equal,
         scoring=tuple(name for name, key in plan.keys.items() if key in app.paired),
         program=(*app.program(), *_config_flags()),
@@ -51,14 +55,19 @@ def manifest_for(
         goal=settings.goal,
         keys=plan.keys,
         changed_defaults=app.changed_defaults,
-        folds=plan.layout.folds,
+        folds=plan.points.folds,
         shown=tuple(app.columns.values()),
         implied={key: app.implied[key] for key in plan.keys.values() if key in app.implied},
+        sections=tuple(settings.sections),
+        tuning=plan.tuning,
     )
 
 
 def _config_flags() -> list[str]:
     """Where the command found its configs, which those that repeat it must know too."""
-    given = vars(get_args_parser().parse_known_args(sys.argv[1:])[0])
-    names = ("config_path", "config_name", "config_dir")
-    return [f"--{name.replace('_', '-')}={given[name]}" for name in names if given[name]]
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("--cfg", "-c")  # or it would be taken for an abbreviation
+    for name in ("path", "name", "dir"):
+        parser.add_argument(f"--config-{name}", f"-c{name[0]}", dest=name)
+    given = vars(parser.parse_known_args(sys.argv[1:])[0])
+    return [f"--config-{name}={value}" for name, value in given.items() if value and name != "cfg"]

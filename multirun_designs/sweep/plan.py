@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -12,15 +12,17 @@ from multirun_designs.errors import UserError
 from multirun_designs.overrides import spell
 from multirun_designs.spec import Factor, Level
 from multirun_designs.study.run import Record
-from multirun_designs.study.study import Fold, as_level, is_number
+from multirun_designs.study.study import Study, Tuning, as_level, is_number
 from multirun_designs.sweep.application import App, Description
 from multirun_designs.sweep.axes import Axes, Axis
 from multirun_designs.sweep.compose import Composer
-from multirun_designs.sweep.points import Layout, Point, lay_out
+from multirun_designs.sweep.points import Point, Points, points_of
 from multirun_designs.sweep.settings import StudySettings, SweepSettings
 
 REPEAT_STRIDE = 1000
 """Added to the seed for each repeat of a point, so that repeats are independent."""
+NUMBERED = "replicate"
+"""The column that numbers the replicates of an app without a seed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,18 +30,25 @@ class Planned:
     config: DictConfig
     description: Description
     record: Record
+    levels: Mapping[str, str] = field(default_factory=dict)
+    more: tuple[str, ...] = ()
+    """With `levels`, what the run was composed from."""
+
+    def recording(self, **changes: Any) -> "Planned":
+        return replace(self, record=replace(self.record, **changes))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     runs: list[Planned]
-    layout: Layout
+    points: Points
     factors: tuple[Factor, ...]
     groups: dict[str, tuple[Level, ...]]
     replicate: str | None
     seeds: int
     keys: dict[str, str]
     """The config key behind each of those columns."""
+    tuning: Tuning | None = None
 
 
 def described(record: Record, description: Description, ignored: Sequence[str]) -> Record:
@@ -66,7 +75,7 @@ class Planner:
         self._real: dict[str, dict[str, Level]] = {axis.name: {} for axis in self._varied}
         self._midpoints: dict[str, float] = {}
 
-    def plan(self, folds: Sequence[Fold]) -> Plan:
+    def plan(self, stored: Study | None) -> Plan:
         axes, study = self._axes, self._settings.study
         for key in study.ignore:
             if not any(f"{each}.".startswith(f"{key}.") for each in self._base.record.values):
@@ -79,7 +88,9 @@ class Planner:
         if self._settings.design.centre:
             self._find_midpoints()
         categorical = [factor.name for factor in axes.factors if factor.name not in self._midpoints]
-        layout = lay_out(axes, self._settings.design, categorical, folds)
+        points = points_of(
+            axes, self._settings.design, categorical, stored.manifest.folds if stored else ()
+        )
 
         keys = {key: key for key in study.groups if key in self._base.record.values}
         for factor in axes.factors:
@@ -87,8 +98,8 @@ class Planner:
         keys |= {axis.name: axis.key for axis in axes.crossing}
         groups = list(keys)
         seeds, seeded = self._seeds()
-        repeats = _repeats(layout.points)
-        replicate = study.replicate if seeded else "replicate"
+        repeats = _repeats(points.rows)
+        replicate = study.replicate if seeded else NUMBERED
         numbered = seeded or len(seeds) > 1 or any(repeats)
         keys |= {replicate: replicate} if numbered else {}
         keys |= {factor.name: factor.key for factor in axes.factors}
@@ -96,23 +107,29 @@ class Planner:
         runs = []
         for crossed, seed in product(product(*(axis.levels for axis in axes.crossing)), seeds):
             levels = {axis.name: level for axis, level in zip(axes.crossing, crossed, strict=True)}
-            for point, repeat in zip(layout.points, repeats, strict=True):
+            for point, repeat in zip(points.rows, repeats, strict=True):
                 number = _repeated(seed, repeat)
                 run = self._run(levels, point, number if seeded else None)
                 found = {name: as_level(run.record.values.get(key)) for name, key in keys.items()}
                 found |= {replicate: int(number or 1)} if numbered and not seeded else {}
-                runs.append(replace(run, record=replace(run.record, labels=found)))
+                runs.append(run.recording(labels=found))
         self._refuse_flat_axes()
         _refuse_duplicates(runs)
         return Plan(
             runs=_of_block(runs, self._settings.design.only_block),
-            layout=layout,
+            points=points,
             factors=tuple(self._factor(axis, runs) for axis in axes.factors),
             groups={name: _levels_of(name, runs) for name in groups},
             replicate=replicate if numbered else None,
             seeds=len(seeds),
             keys=keys,
         )
+
+    def varied(self, run: Planned, values: Mapping[str, Any]) -> Planned:
+        """`run` with other plain values, at the same place in its study."""
+        new = self._at(run.levels, [*run.more, *(f"{k}={spell(v)}" for k, v in values.items())])
+        place = ("labels", "centre", "block", "code", "tuned", "untuned")
+        return new.recording(**{name: getattr(run.record, name) for name in place})
 
     def _seeding(self, seed: str | None = None) -> list[str]:
         if seeds := self._axes.seeds:
@@ -157,7 +174,9 @@ class Planner:
             overrides=(*self._axes.fixed, *groups, *values, *more),
         )
         record = described(record, description, self._settings.study.ignore)
-        return Planned(config=config, description=description, record=record)
+        return Planned(
+            config=config, description=description, record=record, levels=levels, more=tuple(more)
+        )
 
     def _run(self, crossed: dict[str, str], point: Point, seed: str | None) -> Planned:
         levels = crossed | point.levels
@@ -170,8 +189,7 @@ class Planner:
         for axis in self._varied:
             if axis.name in levels:
                 self._note_level(axis, levels[axis.name], run.record)
-        record = replace(run.record, centre=bool(middle), block=point.block)
-        return replace(run, record=record)
+        return run.recording(centre=bool(middle), block=point.block)
 
     def _note_level(self, axis: Axis, level: str, record: Record) -> None:
         real = as_level(record.values[axis.key])

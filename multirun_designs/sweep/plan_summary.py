@@ -1,24 +1,20 @@
-"""What a sweep says before it starts, and about a study's state."""
+"""What a sweep says about its plan before it starts."""
 
-from collections import Counter
-from collections.abc import Sequence
 from math import prod
-from typing import TYPE_CHECKING
 
-from multirun_designs.console import text_table
+from multirun_designs.analysis.power import describe_power
+from multirun_designs.console import count, text_table
+from multirun_designs.design import describe
+from multirun_designs.design.tuning import MOST_TRIALS, PILOTS
+from multirun_designs.sweep.plan import Plan
 from multirun_designs.sweep.settings import SweepSettings
-
-if TYPE_CHECKING:
-    from multirun_designs.sweep.plan import Plan
+from multirun_designs.sweep.tuning import ladder_of
 
 
-def outline(plan: "Plan", settings: SweepSettings) -> str:
+def plan_summary(plan: Plan, settings: SweepSettings) -> str:
     """The design with its aliases and power, and what crosses it."""
-    from multirun_designs.analysis.power import describe_power
-    from multirun_designs.design import describe
-
-    design, groups = plan.layout.design, prod(map(len, plan.groups.values()))
-    parts = ["\n".join(plan.layout.remarks)] if plan.layout.remarks else []
+    design, groups = plan.points.design, prod(map(len, plan.groups.values()))
+    parts = ["\n".join(plan.points.remarks)]
     if design is not None:
         parts.append(describe(design).rstrip())
         noise = settings.design.noise
@@ -27,11 +23,25 @@ def outline(plan: "Plan", settings: SweepSettings) -> str:
     rows = [[name, ", ".join(map(str, values))] for name, values in levels.items()]
     rows += [["replicates", str(plan.seeds)]] if plan.seeds > 1 else []
     rows += [["only block", str(block)]] if (block := settings.design.only_block) else []
-    return "\n\n".join([*parts, "Levels\n" + text_table(rows, indent="  ")] if rows else parts)
+    parts.append("Levels\n" + text_table(rows, indent="  ") if rows else "")
+    return "\n\n".join(filter(None, [*parts, _tuning(plan, settings)]))
 
 
-def tally(statuses: Sequence[str]) -> str:
-    counts = Counter(statuses)
-    words = {each: each for each in ("done", "damaged", "running", "failed")} | {"pending": "left"}
-    parts = [f"{counts[status]} {word}" for status, word in words.items() if counts[status]]
-    return f"{len(statuses)} run{'s' * (len(statuses) != 1)}: {', '.join(parts) or 'none'}"
+def _tuning(plan: Plan, settings: SweepSettings) -> str:
+    if (tuning := plan.tuning) is None:
+        return ""
+    ladders = [ladder_of(run, tuning.key, settings.design.tune_range) for run in plan.runs]
+    ladder, starts = ladders[0], dict.fromkeys(f"{each.start:g}" for each in ladders)
+    steps = f"{'factors' if ladder.log else 'steps'} of {ladder.step:.3g}"
+    apart = (plan.replicate, *tuning.shared_by)
+    labels = (run.record.labels.items() for run in plan.runs)
+    points = len({tuple(level for name, level in each if name not in apart) for each in labels})
+    least = 2 * points + min(points, PILOTS)
+    return (
+        f"Tuning {tuning.key} for the {'highest' if tuning.goal == 'max' else 'lowest'} "
+        f"{tuning.response or 'result'} at {count(points, 'point')}, from {' or '.join(starts)} "
+        f"by {steps}{', in whole numbers' if ladder.whole else ''}.\n"
+        f"  It takes {least} trials if that value is about right, or "
+        f"{1 + least / len(plan.runs):.1f} times the untuned study in all;\n"
+        f"  more where it is not, up to about {MOST_TRIALS} a point. Trials have their own seed."
+    )

@@ -32,36 +32,36 @@ class Point:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
-    points: list[Point]
+class Points:
+    rows: list[Point]
     design: Design | None = None
     """If every factor has two levels."""
     folds: tuple[Fold, ...] = ()
     remarks: tuple[str, ...] = ()
 
 
-def lay_out(
+def points_of(
     axes: Axes, settings: DesignSettings, categorical: Sequence[str], folds: Sequence[Fold]
-) -> Layout:
+) -> Points:
     """`folds` are the follow-ups that the study has had; a new one goes on from them."""
     names = [factor.name for factor in axes.factors]
     if axes.listed or not names or any(len(factor.levels) != 2 for factor in axes.factors):
         _refuse_two_level_settings(axes, settings)
         grid = product(*(factor.levels for factor in axes.factors))
         rows = axes.listed or (dict(zip(names, levels, strict=True)) for levels in grid)
-        return Layout(points=[Point(row) for row in rows], folds=tuple(folds))
+        return Points(rows=[Point(row) for row in rows], folds=tuple(folds))
 
     design = in_blocks(_corners(names, settings), settings.blocks)
-    layout = _follow_up(with_centre(design, settings.centre, categorical), settings, folds)
-    assert layout.design is not None
-    blocked = max(layout.design.blocks) > 1
+    found = _follow_up(with_centre(design, settings.centre, categorical), settings, folds)
+    assert found.design is not None
+    blocked = max(found.design.blocks) > 1
     points = []
-    for coded, block in zip(layout.design.points.tolist(), layout.design.blocks, strict=True):
+    for coded, block in zip(found.design.points.tolist(), found.design.blocks, strict=True):
         signs = list(zip(axes.factors, coded, strict=True))
         levels = {factor.name: factor.levels[sign > 0] for factor, sign in signs if sign}
         midpoints = tuple(factor.name for factor, sign in signs if not sign)
         points.append(Point(levels, midpoints, block if blocked else None))
-    return replace(layout, points=points)
+    return replace(found, rows=points)
 
 
 def _corners(names: list[str], settings: DesignSettings) -> Design:
@@ -80,11 +80,11 @@ def _corners(names: list[str], settings: DesignSettings) -> Design:
     return design
 
 
-def _follow_up(design: Design, settings: DesignSettings, folds: Sequence[Fold]) -> Layout:
+def _follow_up(design: Design, settings: DesignSettings, folds: Sequence[Fold]) -> Points:
     """Replay the study's folds up to the one asked for, so that asking twice adds nothing."""
     on = [settings.fold] if isinstance(settings.fold, str) else settings.fold or []
     if not on and not settings.separate:
-        return Layout(points=[], design=design, folds=tuple(folds))
+        return Points(rows=[], design=design, folds=tuple(folds))
     start = digest([design.factors, design.points.tolist()])
     request = f"fold {sorted(on)}" if on else f"separate {settings.separate}"
     made = [fold for fold in folds if fold.design == start]
@@ -101,7 +101,7 @@ def _follow_up(design: Design, settings: DesignSettings, folds: Sequence[Fold]) 
         if pairs:
             joined = "; ".join(f"{first} and {second}" for first, second in pairs[:6])
             remarks.append(f"{verb} {joined}{'; …' if len(pairs) > 6 else '.'}")
-    return Layout(points=[], design=new.combined, folds=tuple(folds), remarks=tuple(remarks))
+    return Points(rows=[], design=new.combined, folds=tuple(folds), remarks=tuple(remarks))
 
 
 def _refuse_two_level_settings(axes: Axes, settings: DesignSettings) -> None:

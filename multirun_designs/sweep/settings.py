@@ -24,6 +24,8 @@ class DesignSettings:
     only_block: int | None = None
     seed: int = 1
     noise: float | None = None
+    tune: str | None = None
+    tune_range: list[int | float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +39,7 @@ class StudySettings:
     replicate: str = "seed"
     groups: list[str] = field(default_factory=list)
     ignore: list[str] = field(default_factory=list)
+    sections: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

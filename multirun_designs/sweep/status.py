@@ -1,6 +1,9 @@
 """A study's state as text, from its folder alone."""
 
-from multirun_designs.console import brief, printable_line, text_table
+from collections import Counter
+from collections.abc import Sequence
+
+from multirun_designs.console import brief, count, printable_line, text_table
 from multirun_designs.launch.slurm.queue import queued
 from multirun_designs.shell import command_line
 from multirun_designs.study import lock
@@ -8,7 +11,13 @@ from multirun_designs.study.run import Run
 from multirun_designs.study.study import Study
 from multirun_designs.sweep.application import App
 from multirun_designs.sweep.defaults import under_its_defaults
-from multirun_designs.sweep.plan_summary import tally
+
+
+def tally(statuses: Sequence[str], noun: str = "run") -> str:
+    counts = Counter(statuses)
+    words = {each: each for each in ("done", "damaged", "running", "failed")} | {"pending": "left"}
+    parts = [f"{counts[status]} {word}" for status, word in words.items() if counts[status]]
+    return f"{count(len(statuses), noun)}: {', '.join(parts) or 'none'}"
 
 
 def status(study: Study, app: App) -> str:
@@ -30,6 +39,9 @@ def status(study: Study, app: App) -> str:
             state, detail = "left", f"stopped at {share:.0%}" if share else ""
         lines.append([printable_line(cell) for cell in (run.name, state, detail)])
     closing = [f"{study.folder}: {tally([row['status'] for row in rows])}.", *spec.notes]
+    if tuning := study.manifest.tuning:
+        trials = tally([trial.status() for trial in study.trials()], "trial")
+        closing.insert(1, f"Tuning {tuning.key}, {trials}.")
     if jobs := queued(study.folder):
         closing.append(jobs)
     elif holder := lock.holder(study.folder):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from multirun_designs.sweep.sweeper import Sweep
+from multirun_designs.sweep.rounds import Launcher
 from nmt_lab.batch_plan import BatchPlan
 from nmt_lab.cli.main import main
 from nmt_lab.compose import compose
@@ -51,12 +51,12 @@ def test_new_levels_of_a_data_factor_need_the_same_files(
         lines = (f"cat {n}\tkedi {n}\n" for n in rng.sample(range(10**6), 60))
         Path(f"{name}.tsv").write_text("".join(lines))
 
-    def begin(self, plan, prepared, runs, *_):
-        for run in runs:
+    def begin(self, round_, *_, last):
+        for run, _ in round_.runs:
             run.log.touch()
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Sweep, "_execute", begin)
+    monkeypatch.setattr(Launcher, "_launch", begin)
     write("train", 0), write("valid", 1)
     words = "scale=smoke hydra/launcher=basic data=files data.train=train.tsv data.valid=valid.tsv"
     command = [*words.split(), "study.dir=s"]

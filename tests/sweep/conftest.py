@@ -1,12 +1,18 @@
 import csv
+import os
 import shlex
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hydra._internal.hydra import Hydra
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import OmegaConf
 
+from multirun_designs.sweep import rounds
+from multirun_designs.sweep.application import task_tree
 from tests.sweep import toy
 
 
@@ -46,3 +52,22 @@ def sweep(tmp_path, monkeypatch, capsys):
         return Swept(status, *capsys.readouterr(), calls.read_text().split())
 
     return run
+
+
+@pytest.fixture
+def quick(sweep, monkeypatch):
+    """The same, but each run gets its planned config, since composing it takes most of the time."""
+
+    def launch(batch, *_):
+        for run, planned in batch.runs:
+            run.reopen()
+            planned.config.hydra.runtime.output_dir = str(run.folder)
+            HydraConfig.instance().cfg = planned.config
+            task = OmegaConf.create(task_tree(planned.config, resolve=False))
+            with suppress(Exception):
+                batch.job(task)
+
+    monkeypatch.setattr(rounds, "run_elsewhere", launch)
+    monkeypatch.setattr(HydraConfig.instance(), "cfg", None)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+    return sweep

@@ -195,7 +195,7 @@ def test_jobs_on_unlike_machines_cannot_settle_a_setting_differently(tmp_path):
     first.confirm({"bits": 16, "n": 1})
     with pytest.raises(UserError, match="bits: 16 there, 32 now"):
         second.confirm({"bits": 32, "n": 1})
-    with pytest.raises(UserError, match="n is 2 here, but 1 in the study"):
+    with pytest.raises(UserError, match="n: 1 there, 2 now"):
         second.confirm({"bits": 16, "n": 2})
     second.confirm({"bits": 16, "n": 1})
     assert second.record() == first.record()

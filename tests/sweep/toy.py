@@ -1,6 +1,8 @@
 """A Hydra app without torch, whose result is known and which can fail in every way."""
 
+import math
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -54,6 +56,19 @@ def task(cfg):
     return {"y": y, "more": {"width": cfg.box.width}, "gpu": os.getenv("CUDA_VISIBLE_DEVICES")}
 
 
+def loss(cfg):
+    """Least at a rate of 0.5, or a sixteenth of that with a=1, and diverging at 10 times that."""
+    folder = Path(HydraConfig.get().runtime.output_dir)
+    with Path("calls").open("a") as calls:
+        calls.write(f"{folder.name}\n")
+    if cfg.a == 1 and Path("trouble").exists():
+        _misbehave(cfg.trouble, folder)
+    ratio = cfg.rate / 0.5 * 16**cfg.a
+    noise = random.Random(str(cfg)).gauss(0, 0.01)
+    value = math.log2(ratio) ** 2 - cfg.a + 2 * cfg.b - cfg.d + noise if ratio < 10 else math.nan
+    return {"loss": value, "test_loss": value + 1}
+
+
 def echo(cfg):
     print(cfg.a)
 
@@ -75,6 +90,7 @@ def _misbehave(how, folder):
 
 
 main = hydra.main(str(Path(__file__).parent / "conf"), "toy", version_base="1.3")(task)
+tunable = hydra.main(str(Path(__file__).parent / "conf"), "toy", version_base="1.3")(loss)
 
 if __name__ == "__main__":
     main()
