@@ -55,9 +55,9 @@ class Fit:
     @cached_property
     def outliers(self) -> Outliers:
         layout, y = self.layout, self.y - self.y.mean()
-        mean, mains, full = layout.bases
+        mean, mains, *full = layout.bases
         if layout.method in MEASURED:
-            return outlying(full, y, y - mains @ (mains.T @ y))
+            return outlying(full[0], y, y - mains @ (mains.T @ y))
         bases = (mains, mean) if layout.method == "interactions" else (mean,)
         return min((outlying(basis, y, y) for basis in bases), key=lambda found: found.p)
 

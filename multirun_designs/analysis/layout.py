@@ -78,9 +78,11 @@ class Layout:
 
     @cached_property
     def bases(self) -> tuple[np.ndarray, ...]:
-        """Orthonormal: of the mean and the blocks, with the main effects too, and with all."""
+        """Orthonormal: of the mean and the blocks, of those and the main effects, and of the
+        whole model if what that leaves measures the noise."""
         mains = self.columns[:, np.flatnonzero(~self.pool)] if self.structure else self.base[:, :0]
-        models = self.base, np.hstack([self.base, mains]), self.matrix
+        models = [self.base, np.hstack([self.base, mains])]
+        models += [self.matrix] if self.method in MEASURED else []
         return tuple(np.linalg.qr(model)[0] for model in models)
 
     @cached_property

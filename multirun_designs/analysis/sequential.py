@@ -40,6 +40,8 @@ def next_step(table: pd.DataFrame, spec: Spec) -> Step:
     if spec.run_budget is None:
         raise UserError("Running until sure needs a budget: the most runs that the study may have.")
     analysis = analyze(table, replace(spec, responses=spec.responses[:1], costs=()))
+    left = spec.run_budget - len(table)
+    table = table[~(table[spec.confirm] > 0)] if spec.confirm else table
     cells = table.value_counts([*(factor.name for factor in spec.factors), *spec.groups])
     seeds = int(table[spec.replicate].nunique() if spec.replicate else cells.min())
     asked = questions(analysis)
@@ -48,7 +50,7 @@ def next_step(table: pd.DataFrame, spec: Spec) -> Step:
     fold = _fold(analysis, aliased)
     names = [*undecided["term"], *(aliased["term"] if fold else ())]
     stop = Step(kind="stop", reason="", seeds=seeds, open=tuple(dict.fromkeys(names)))
-    left, subject = spec.run_budget - len(table), listing(stop.open)
+    subject = listing(stop.open)
 
     if "status" in table and table["status"].isin(("pending", "running")).any():
         return replace(stop, reason="Some runs have not finished. Finish them first.")

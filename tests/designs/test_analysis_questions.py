@@ -9,6 +9,7 @@ from scipy import stats
 
 from multirun_designs import Factor, Response, UserError, analyze
 from multirun_designs.analysis.looks import looks_at
+from multirun_designs.analysis.runs import Notes, Runs
 from multirun_designs.analysis.sequential import next_step
 from multirun_designs.design import fold_over, fraction, full_factorial, with_centre
 from multirun_designs.spec import Contrast
@@ -96,12 +97,22 @@ def test_two_collapsed_runs_are_named_and_make_no_finding():
         assert analysis.findings.empty
 
 
-def test_of_two_seeds_the_collapsed_one_is_named_and_a_finding_that_needs_it_too():
+def test_of_two_seeds_the_collapsed_one_is_named():
     table = study("A", seeds=2)
     table.loc[19, "y"] -= 5
     assert analyze(table, SPEC).outliers.row.tolist() == [19]
     table = study("0 * A", pairs=("en",), seeds=3)
     assert analyze(table, SPEC).outliers.empty
+
+
+def test_a_verdict_that_rests_on_an_outlier_is_listed():
+    table = study("0 * A", seeds=2)
+    table.loc[table.A > 0, "y"] += 0.12
+    table.loc[table.A.idxmax(), "y"] += 0.9
+    fewer = analyze(table.drop(table.A.idxmax()), SPEC)
+    analysis = analyze(table, SPEC)
+    changed = set(analysis.findings.term) ^ set(fewer.findings.term)
+    assert set(analysis.without_outliers.term) == changed == {"A"}
 
 
 def test_a_noisy_setting_is_not_judged_by_the_quiet_ones():
@@ -183,6 +194,11 @@ def test_ways_to_score_one_model_are_paired():
     paired = analyze(table, replace(SPEC, scoring=("pair",)))
     assert paired.joint.se[0] == pytest.approx(analyze(once[1:], SPEC).effects.se[0], rel=0.01)
     assert paired.differences.query("verdict == 'finding'").term.tolist() == ["B"]
+
+
+def test_a_factor_that_only_scores_is_never_judged_as_if_its_rows_were_independent():
+    runs = Runs(study("A", seeds=2), replace(SPEC, scoring=("F",)), Notes())
+    assert runs.fits("y")["en"].method == "none"
 
 
 def test_the_looks_share_the_error_rate():

@@ -4,13 +4,21 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.calibration import FRAC16, SCENARIOS, Scenario, power, rates, six_effects
+from benchmarks.calibration import (
+    FRAC16,
+    SCENARIOS,
+    Scenario,
+    power,
+    rates,
+    six_effects,
+    until_sure,
+)
 from multirun_designs.analysis.power import describe_power, detectable_effect
 from multirun_designs.analysis.student import largest_limit
 from multirun_designs.design import fraction, full_factorial
 
 
-@pytest.mark.parametrize("name", ["16 runs", "2 seeds", "3 pairs, noise 1:1:4"])
+@pytest.mark.parametrize("name", ["16 runs", "2 seeds"])
 def test_pure_noise_rarely_gives_a_finding(name):
     assert 0.01 < rates(SCENARIOS[name], {}, 300)["false"] <= 0.06
 
@@ -20,8 +28,10 @@ def test_pure_noise_rarely_gives_a_finding(name):
     [
         "One run in ten collapses",
         "4 centre runs, collapses",
+        "8 runs, 3 factors, collapses",
         "Plackett-Burman, collapses",
         "2 seeds, half the points 5 times as noisy",
+        "3 pairs, noise 1:1:4",
         "2 beams on the same models",
     ],
 )
@@ -53,6 +63,12 @@ def test_the_best_is_covered_when_small_interactions_go_unnoticed():
 def test_the_detectable_effect_is_found_as_promised(seeds, pairs):
     scenario = Scenario(seeds=seeds, pairs=(1,) * pairs)
     assert power(scenario, 300 // pairs) == pytest.approx(0.8, abs=0.05)
+
+
+def test_a_growing_study_stops_early_when_it_can():
+    stopped = until_sure(six_effects(FRAC16), 50)
+    assert stopped.settled.all()
+    assert stopped.runs.mean() < 32
 
 
 @pytest.mark.parametrize("df", [1, 3, 16, 500])
