@@ -43,7 +43,7 @@ def next_step(table: pd.DataFrame, spec: Spec) -> Step:
     left = spec.run_budget - len(table)
     table = table[~(table[spec.confirm] > 0)] if spec.confirm else table
     cells = table.value_counts([*(factor.name for factor in spec.factors), *spec.groups])
-    seeds = int(table[spec.replicate].nunique() if spec.replicate else cells.min())
+    seeds = int(min(cells, default=1))
     asked = questions(analysis)
     undecided = asked[~asked["settled"]]
     aliased = asked[(asked["verdict"] != "negligible") & (asked["label"] != asked["term"])]

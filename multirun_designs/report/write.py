@@ -37,12 +37,8 @@ def write_report(
     with nullcontext() if free else guarded("write_report", *places, force=force):
         analysis = analyze(table, spec if spec.responses else _awaiting_results(spec))
         shared, spec = shareable(table, analysis.spec)
-        _write(
-            folder,
-            shared,
-            replace(analysis, spec=spec) if shared is table else analyze(shared, spec),
-            sections,
-        )
+        shown = replace(analysis, spec=spec) if shared is table else analyze(shared, spec)
+        _write(folder, shared, shown, sections)
     return analysis
 
 
@@ -50,7 +46,7 @@ def _write(
     folder: Path, table: pd.DataFrame, analysis: Analysis, sections: Sections | None
 ) -> None:
     # matplotlib and Jinja load only now: printing a summary should not wait for them.
-    from multirun_designs.report import canvas, method, page
+    from multirun_designs.report import canvas, method, page, tuning
     from multirun_designs.report import sections as standard
 
     effects = plain_table(flat_effects(analysis))
@@ -61,6 +57,7 @@ def _write(
         if len(analysis.effects):
             parts += standard.primary(analysis)
         parts += [section for section in own if not section.first]
+        parts += tuning.sections(folder, table, analysis)
         if len(analysis.effects):
             parts += [standard.costs(analysis), standard.exploratory(analysis)]
         parts += [standard.runs(table), method.method(analysis)]

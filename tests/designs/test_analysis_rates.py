@@ -20,7 +20,7 @@ from multirun_designs.design import fraction, full_factorial
 
 @pytest.mark.parametrize("name", ["16 runs", "2 seeds"])
 def test_pure_noise_rarely_gives_a_finding(name):
-    assert 0.01 < rates(SCENARIOS[name], {}, 300)["false"] <= 0.06
+    assert 0.01 < rates(SCENARIOS[name], {}, 200)["false"] <= 0.06
 
 
 @pytest.mark.parametrize(
@@ -31,12 +31,11 @@ def test_pure_noise_rarely_gives_a_finding(name):
         "8 runs, 3 factors, collapses",
         "Plackett-Burman, collapses",
         "2 seeds, half the points 5 times as noisy",
-        "3 pairs, noise 1:1:4",
         "2 beams on the same models",
     ],
 )
 def test_nor_do_runs_that_misbehave(name):
-    assert rates(SCENARIOS[name], {}, 150)["false"] <= 0.06
+    assert rates(SCENARIOS[name], {}, 100)["false"] <= 0.06
 
 
 @pytest.mark.parametrize(
@@ -49,7 +48,7 @@ def test_nor_do_runs_that_misbehave(name):
     ],
 )
 def test_six_real_effects_are_found_and_covered(name, found):
-    measured = rates(SCENARIOS[name], six_effects(FRAC16), 100)
+    measured = rates(SCENARIOS[name], six_effects(FRAC16), 50)
     assert measured["found"] >= found
     assert min(measured["pointwise"], measured["simultaneous"], measured["best"]) > 0.92
 

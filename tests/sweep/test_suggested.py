@@ -10,19 +10,24 @@ import pytest
 import multirun_designs as md
 from multirun_designs.report.next_steps import advice, best_settings
 
+SMALL = {
+    "a=0,1 b=0,1 design.replicates=1": "replicate",
+    "design.points=[{a:8,box.width:56},{a:56,box.width:8}] design.replicates=3": "fold",
+    "design.points=[{a:1},{a:2},{a:4}]": "replicate",
+}
+LARGER = {
+    "a=0,1 b=0,1 c=0,1 design.runs=4 seed=1,2": "fold",
+    "a=0,1 b=0,1 c=0,1 d=0,1 design.runs=8 design.blocks=2": "replicate",
+    "a=0,1 b=0,1 shape=round,square \"design.generators='C=-AB'\" design.replicates=2": "fold",
+    "a=0,1 b=0,1 c=0,1 d=0,1 design.kind=plackett-burman design.runs=12": "replicate",
+    "a=0,2 rate=0.1,0.3 design.centre=3": "curvature",
+    "a=0,1 site=x,y study.groups=[site] 'seed=range(1,2)'": "replicate",
+}
+
 
 @pytest.mark.parametrize(
     ("line", "steps"),
-    [
-        ("a=0,1 b=0,1 c=0,1 design.runs=4 seed=1,2", "fold"),
-        ("a=0,1 b=0,1 c=0,1 d=0,1 design.runs=8 design.blocks=2", "replicate"),
-        ("a=0,1 b=0,1 shape=round,square \"design.generators='C=-AB'\" seed=1,2", "fold"),
-        ("a=0,1 b=0,1 c=0,1 d=0,1 design.kind=plackett-burman design.runs=12", "replicate"),
-        ("a=0,2 rate=0.1,0.3 design.centre=3", "curvature"),
-        ("design.points=[{a:8,box.width:56},{a:56,box.width:8}] design.replicates=3", "fold"),
-        ("design.points=[{a:1},{a:2},{a:4}]", "replicate"),
-        ("a=0,1 site=x,y study.groups=[site] 'seed=range(1,2)'", "replicate"),
-    ],
+    [*SMALL.items(), *(pytest.param(*case, marks=pytest.mark.slow) for case in LARGER.items())],
 )
 def test_every_suggested_command_runs(sweep, line, steps):
     assert sweep(line).status == 0
