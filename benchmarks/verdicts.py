@@ -18,11 +18,11 @@ import pandas as pd
 from benchmarks.report import LEVELS
 from multirun_designs.design import fold_over, fraction
 from multirun_designs.spec import Factor, Response, Spec
-from nmt_lab.papers.claims.rules import SURVIVAL, Runs
-from nmt_lab.papers.claims.verdicts import Judged, verdicts
+from nmt_lab.papers.claims.rules import SURVIVAL
+from nmt_lab.papers.claims.verdicts import Judged, Runs, verdicts
 
 PAIRS = ("en-tr", "fr-tr", "de-tr")
-NOISE = {"chrf": 0.5, "train_acc": 0.004, "valid_acc": 0.004}
+NOISE = {"chrf": 0.5, "train_acc": 0.004, "valid_acc": 0.004, "valid_loss": 0.02}
 CLAIMS = ("1", "2", "3", "4", "5", SURVIVAL)
 
 Truth = Callable[[Any], dict[str, Any]]
@@ -35,22 +35,26 @@ WORLDS: dict[str, Truth] = {
         + 2 * x.en * (x.key - x.value + x.key_heads),
         "train_acc": 0.03 * x.src,
         "valid_acc": -0.01 * x.src,
+        "valid_loss": 0.08 * x.src,
     },
     "false": lambda x: {
-        "chrf": 3 * (x.src - x.tgt + x.key + x.value + x.heads + x.length),
+        "chrf": 4 * (x.src - x.tgt + x.key + x.value + x.heads + x.length),
         "train_acc": 0.03 * x.src,
-        "valid_acc": 0.01 * x.src,
+        "valid_acc": 0.02 * x.src,
+        "valid_loss": -0.08 * x.src,
     },
     "absent": lambda x: {},
     "barely true": lambda x: {
         "chrf": x.tgt + x.en * (x.key - x.value + x.key_heads),
-        "train_acc": 0.005 * x.src,
-        "valid_acc": -0.005 * x.src,
+        "train_acc": 0.01 * x.src,
+        "valid_acc": 0.005 * (x.tgt + x.en * x.key_heads),
+        "valid_loss": 0.01 * x.src,
     },
     "barely false": lambda x: {
         "chrf": 2 * (x.en + x.fr) * x.tgt + 2 * (x.key + x.src_tgt),
         "train_acc": 0.03 * x.src,
         "valid_acc": -0.01 * (x.en + x.fr) * x.src,
+        "valid_loss": 0.08 * (x.en + x.fr) * x.src,
     },
 }
 """`barely true` has effects at the margin. In `barely false` one pair lacks each universal effect,
@@ -82,13 +86,15 @@ def simulate(
     x.en, x.fr, x.de = ((table["pair"] == pair).to_numpy(float) for pair in PAIRS)
     gains = truth(x)
     base = {"chrf": 25 + 3 * x.en + table["block"], "train_acc": 0.7, "valid_acc": 0.4}
+    base["valid_loss"] = 4.0
     scores = {
         name: base[name] + gains.get(name, 0) + random.normal(0, noise, len(table))
         for name, noise in NOISE.items()
     }
+    scores["acc_gap"] = scores["train_acc"] - scores["valid_acc"]
     return table.assign(**scores), Spec(
         factors=tuple(Factor(name=name, levels=levels) for name, levels in LEVELS.items()),
-        responses=tuple(Response(name=name) for name in NOISE),
+        responses=tuple(Response(name=name) for name in scores),
         groups=("pair",),
         replicate="seed",
         block="block",
@@ -112,12 +118,12 @@ def main() -> None:
     parser.add_argument("--studies", type=int, default=200)
     parser.add_argument("--seeds", type=int, default=2)
     given = parser.parse_args()
-    print("Per cent supported / contradicted\n")
+    print("Per cent supported / contradicted / negligible\n")
     print(f"| Planted | {' | '.join(CLAIMS)} |\n|---|{'--:|' * len(CLAIMS)}")
     for world in WORLDS:
         found = tally(world, given.studies, given.seeds)
-        pro, contra = (100 * (found == word).mean() for word in ("supported", "contradicted"))
-        cells = [f"{pro[claim]:g} / {contra[claim]:g}" for claim in CLAIMS]
+        shares = [100 * (found == w).mean() for w in ("supported", "contradicted", "negligible")]
+        cells = [" / ".join(f"{share[claim]:g}" for share in shares) for claim in CLAIMS]
         print(f"| {world} | {' | '.join(cells)} |", flush=True)
 
 

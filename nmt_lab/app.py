@@ -22,30 +22,22 @@ from multirun_designs.study.study import Study
 from multirun_designs.sweep.application import App, Description, Prepared, task_tree
 from nmt_lab import budget
 from nmt_lab.compose import CONF
-from nmt_lab.config import LoggerConfig, RunConfig, TrainerConfig, parse
+from nmt_lab.config import FACTORS, LoggerConfig, RunConfig, TrainerConfig, parse
 from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.prepare import check
 from nmt_lab.heads import responses as heads
 from nmt_lab.identity import DATA, EXTEND, PRECISION, SEARCH, VALIDATION, score_identity
-from nmt_lab.metrics import ALWAYS, COSTS, METRICS, Further, further_metric
+from nmt_lab.metrics import ALWAYS, COSTS, METRICS, SHOWN_COSTS, Further, further_metric
 from nmt_lab.model.size import kv_bytes, parameters
 from nmt_lab.runs import RunFolder
 from nmt_lab.settings import added_defaults, stated
 from nmt_lab.study import corpora, equal, sentences, task
 from nmt_lab.study.caveats import caveats, refuse_idle_epochs
 from nmt_lab.study.changed_defaults import CHANGED_DEFAULTS
+from nmt_lab.study.corpora import DIGESTS
 from nmt_lab.study.cost import cost
 from nmt_lab.study.needs import needs
 
-FACTORS = {
-    "src_embed": ("model.src_embed", "src"),
-    "tgt_embed": ("model.tgt_embed", "tgt"),
-    "key_dim": ("model.key_dim", "k"),
-    "value_dim": ("model.value_dim", "v"),
-    "heads": ("model.heads", "h"),
-    "seq_len": ("train.seq_len", "len"),
-}
-"""Each one's config key, and its mark in a run's name."""
 BY_RATIO = (
     "optim.lr",
     "model.feed_forward",
@@ -58,8 +50,6 @@ LISTS = ("table3", "kv_budget", "modern16")
 """Designs whose own name, and not their factors, names the study."""
 NOT_OF_THE_TEXT = ("train", "valid", "test", "pairs", "url", "cache", "read")
 """Where the text is and how it is stored. Its digest stands in for these."""
-DIGESTS = (DATA, corpora.TEXT, corpora.SCORED)
-"""Settings that are known once the corpus is prepared."""
 COLUMNS = (
     *(name for name, metric in METRICS.items() if name in ALWAYS or not metric.build),
     *(sentences.TEST + name for name in ALWAYS),
@@ -85,12 +75,12 @@ class Translation(App):
     paired = (*SEARCH, *VALIDATION, EXTEND)
     alongside = (*SEARCH, EXTEND)
     responses: tuple[Response, ...] = tuple(map(sentences.response, COLUMNS))
-    costs = ("params", "seconds")
+    costs = SHOWN_COSTS
     sections = ("claims",)
     scales = dict.fromkeys((*FACTORS, *BY_RATIO), "log")
     measures = ("params", "kv_bytes")
     preload = ("nmt_lab.study.preload",)
-    report_modules = (*App.report_modules, "nmt_lab.report.learning")
+    report_modules = (*App.report_modules, "nmt_lab.report.sections")
 
     def __init__(self, logger: LoggerConfig | None = None) -> None:
         """The report also goes to `logger`, which a sweep takes from its runs."""
@@ -283,14 +273,9 @@ class Translation(App):
 
     def report(self, study: Study) -> str:
         from multirun_designs.sweep.reporting import told
-        from multirun_designs.tables.load import load_study
-        from nmt_lab.papers.claims import section
-        from nmt_lab.papers.claims.verdicts import verdicts
-        from nmt_lab.report import report
+        from nmt_lab.report.study import report_and_claims
 
-        analysis = report(study.folder, self._logger)
-        found = verdicts(*load_study(study.folder))
-        return told(study, analysis, section.summary(found, analysis.spec))
+        return told(study, *report_and_claims(study, self._logger))
 
 
 def _initials(key: str) -> str:

@@ -14,6 +14,15 @@ from nmt_lab.metrics import Further, further_metric
 from nmt_lab.model.config import ModelConfig
 from nmt_lab.settings import Count, Natural, NonNegative, Positive, Rate, Share, settings
 
+FACTORS = {
+    "src_embed": ("model.src_embed", "src"),
+    "tgt_embed": ("model.tgt_embed", "tgt"),
+    "key_dim": ("model.key_dim", "k"),
+    "value_dim": ("model.value_dim", "v"),
+    "heads": ("model.heads", "h"),
+    "seq_len": ("train.seq_len", "len"),
+}
+"""Each one's config key, and its mark in a run's name."""
 NOT_OF_A_RUN = {"design", "study", "dry_run", "scale", "levels"}
 """Nodes that steer the sweep, or that other keys take their values from."""
 

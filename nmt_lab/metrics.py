@@ -81,6 +81,8 @@ COSTS = {
     )
 }
 """Each is a column, and a response where `study.response` names it."""
+SHOWN_COSTS = ("params", "seconds")
+"""Those that a report plots against quality."""
 ALWAYS = ("bleu", "chrf")
 """Every run has these metrics of translations. `eval.metrics` names further ones."""
 RESAMPLES = 400

@@ -9,6 +9,7 @@ hydra:
     params:
       pair: en-tr,fr-tr,de-tr
 
+study: {sections: [claims]}
 design: {replicates: 2}
 data: {max_train: 6000}
 scale:

@@ -1,6 +1,7 @@
 """`nmt_lab report`: the tables and the page of a study, or of saved tables joined."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from multirun_designs.files import FORCE_HELP, guarded
@@ -21,6 +22,7 @@ def main(argv: list[str]) -> int:
     add("--out", type=Path, metavar="DIR", help=f"for joined tables (default: {DEFAULT_OUT})")
     add("--response", help="their primary response (default: that of a study, chrf)")
     add("--margin", type=float, help="effects on it inside ± this are negligible")
+    add("--claims", action="store_true", help="add the verdicts on the paper's five claims")
     add("--force", action="store_true", help=FORCE_HELP)
     given = parser.parse_intermixed_args(argv)
     first, *others = given.paths
@@ -31,10 +33,14 @@ def main(argv: list[str]) -> int:
 
         out = given.out or Path(DEFAULT_OUT)
         with guarded("report", out, out / "report.html", force=given.force, inputs=given.paths):
-            print(report_tables(given.paths, out, given.response, given.margin))
+            print(
+                report_tables(given.paths, out, given.response, given.margin, claims=given.claims)
+            )
         return 0
 
     study = Study.open(first)
+    if given.claims:
+        study = replace(study, manifest=replace(study.manifest, sections=("claims",)))
     from multirun_designs.sweep.finish import finish
     from nmt_lab.app import Translation
 

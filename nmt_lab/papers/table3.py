@@ -45,7 +45,7 @@ def beside_published(analysis: Analysis, table: pd.DataFrame) -> Section:
     level = f"{confidence(analysis.spec)} intervals"
     caption = "Each row minus base, on validation."
     if scores["bleu"]["low"].notna().any():
-        caption += f" Thick lines are {level} for one row, and thin lines hold for all at once."
+        caption += f" Thick lines are pointwise {level}, and thin lines simultaneous ones."
     blocks: list[Block] = [
         f"{SOURCE} {_likeness(base)}".strip(),
         _agreement(analysis, scores["bleu"]),
@@ -58,7 +58,7 @@ def beside_published(analysis: Analysis, table: pd.DataFrame) -> Section:
         caption = f"Each row minus base in validation {SCORES[name]}"
         if rows["low"].notna().any():
             columns |= {"sim_low": "Low", "sim_high": "High", "verdict": "Verdict"}
-            caption += f", with {level} that hold all at once"
+            caption += f", with simultaneous {level}"
         columns["published"] = "Published"  # Last, or the interval would seem to be theirs.
         blocks.append(Table(f"table 3 {name}", caption, listings.headed(analysis, rows, columns)))
     caption = "Each row minus base, in millions of parameters"

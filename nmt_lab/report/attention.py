@@ -16,12 +16,12 @@ from multirun_designs.report.content import Block
 from multirun_designs.report.findings import estimate
 from multirun_designs.report.naming import among, factor_names, group_noun, response_label, rows_of
 from multirun_designs.report.numbers import level
+from nmt_lab.papers.claims.rules import KEY, VALUE
 
-KEY, VALUE = "key_dim", "value_dim"
 TITLE = "Key and value dimensions"
 _VERDICTS = {
     "finding": "a finding",
-    "negligible": "negligible, as its interval alone lies inside the margin",
+    "negligible": "negligible, as that interval lies inside the margin",
     "undecided": "undecided at this precision",
 }
 
@@ -31,6 +31,7 @@ def equal_minus_unequal(analysis: Analysis, effects: pd.DataFrame) -> pd.DataFra
     names = factor_names(analysis.spec)
     term = tuple(sorted(names.index(name) for name in (KEY, VALUE)))
     plus, minus = term_name(term, names), term_name(term, names, -1)
+    effects = effects[effects["kind"] == "effect"]
     chains = [(row.term, *row.aliases) for row in effects.itertuples()]
     rows = effects.assign(sign=[(plus in chain) - (minus in chain) for chain in chains])
     rows = rows[rows["sign"] != 0]

@@ -20,6 +20,7 @@ from multirun_designs.report.naming import (
     within,
 )
 from multirun_designs.report.numbers import level, number
+from multirun_designs.spec import SENSE
 from nmt_lab.report.runs import FinishedRun
 
 ACCURACIES = {
@@ -66,7 +67,7 @@ def overfitting(analysis: Analysis) -> Section:
             Plot("overfitting", caption, effect_plots.intervals(analysis, panels), "Exploratory."),
             Table(
                 "overfitting",
-                "Exploratory effects on accuracy, with intervals that hold at once in each column",
+                "Exploratory effects on accuracy, with simultaneous intervals in each column",
                 listings.headed(analysis, table.reset_index(), columns),
                 folded=True,
             ),
@@ -87,7 +88,8 @@ def _raising(analysis: Analysis, rows: pd.DataFrame) -> set[tuple[str, str]]:
         factorial = row.kind == "effect"
         sides = list(map(level, levels[row.term])) if factorial else ["the reference", label]
         lower, higher = sides if row.effect > 0 else sides[::-1]
-        changes.add((group, f"{label} at " * factorial + f"{higher} rather than {lower}"))
+        change = f"{higher} rather than {lower}"
+        changes.add((group, f"{label} at {change}" if factorial else change))
     return changes
 
 
@@ -97,10 +99,11 @@ def _named(keys: set[tuple[str, str]]) -> str:
 
 
 def curves(analysis: Analysis, runs: list[FinishedRun]) -> Section:
-    """A line a run, coloured by the factor with the largest effect."""
+    """A line a run, coloured by the factor with the largest effect. Outlying runs stand out."""
     effects = rows_of(analysis.effects, analysis.primary)
     largest = by_size(effects[is_main(effects)])["factors"]
     factor = largest.iloc[0][0] if len(largest) else analysis.spec.factors[0].name
+    outlying = set(rows_of(analysis.outliers, analysis.primary)["run"])
     blocks: list[Block] = []
     for group in analysis.groups:
         own = [
@@ -110,44 +113,55 @@ def curves(analysis: Analysis, runs: list[FinishedRun]) -> Section:
         ]
         if own:
             caption = f"A line for each of {len(own)} runs{within(group)}, coloured by {factor}."
-            blocks.append(Plot(f"learning curves {group}", caption, _lines(own, factor, group)))
+            odd = [run for run in own if run.row["run"] in outlying]
+            named = (
+                f"Dashed, as outlying: {listing([run.row['run'] for run in odd])}." if odd else ""
+            )
+            figure = _lines(own, odd, factor, group)
+            blocks.append(Plot(f"learning curves {group}", f"{caption} {named}", figure, named))
     return Section("Learning curves", blocks)
 
 
-def _lines(runs: list[FinishedRun], factor: str, group: str) -> Figure:
+def _lines(runs: list[FinishedRun], odd: list[FinishedRun], factor: str, group: str) -> Figure:
     figure, axes = canvas.panels(
         4, columns=4, width=canvas.WIDE, height=1.7, left=0.5, top=0.5, gap=0.5
     )
     levels = sorted({run.row[factor] for run in runs}, key=lambda x: (isinstance(x, str), x))
     shades = [canvas.colour(levels.index(run.row[factor])) for run in runs]
+    recorded = [pd.DataFrame(run.files.curves()) for run in runs]
     for panel, (name, title) in zip(axes, CURVES.items(), strict=True):
-        lines = [
-            np.column_stack([run.files.curves()["step"], run.files.curves()[name]]) for run in runs
-        ]
+        lines = [each[["step", name]].to_numpy() for each in recorded]
         panel.add_collection(LineCollection(lines, colors=shades, linewidths=0.8, alpha=0.6))
         ends = np.array([line[-1] for line in lines])
         panel.scatter(ends[:, 0], ends[:, 1], s=6, c=shades, linewidths=0)
+        for run in odd:
+            panel.plot(*lines[runs.index(run)].T, color=canvas.INK, ls="--", lw=1.3, marker=".")
         panel.set(xlabel="Updates", title=title)
         panel.locator_params(nbins=4)
     handles = [Line2D([], [], color=canvas.colour(index)) for index in range(len(levels))]
-    canvas.legend(figure, handles, [f"{factor} {level(x)}{within(group)}" for x in levels], 6)
+    labels = [f"{factor} {level(x)}{within(group)}" for x in levels]
+    if odd:
+        handles.append(Line2D([], [], color=canvas.INK, ls="--"))
+        labels.append("outlying run")
+    canvas.legend(figure, handles, labels, 6)
     return figure
 
 
 def samples(analysis: Analysis, runs: list[FinishedRun]) -> Section:
     spec, primary = analysis.spec, analysis.primary
-    sense = -1 if spec.responses[0].goal == "min" else 1
+    sense = SENSE[spec.responses[0].goal]
+    titles = ("Best", "Worst") if sense else ("Highest", "Lowest")
     blocks: list[Block] = []
     for group in analysis.groups:
-        own = [
-            run for run in runs if run.group == group and (run.files.path / "samples.json").exists()
-        ]
-        own.sort(key=lambda run: -sense * run.row[primary])
-        chosen = dict(zip(("Best", "Worst"), own[:1] + own[1:][-1:], strict=False))
+        own = [run for run in runs if run.group == group and run.files.samples()]
+        own.sort(key=lambda run: -(sense or 1) * run.row[primary])
+        chosen = dict(zip(titles, own[:1] + own[1:][-1:], strict=False))
         texts = {title: run.files.samples() for title, run in chosen.items()}
-        if not texts or not texts["Best"]:
+        if not texts:
             continue
-        table = pd.DataFrame(texts["Best"])[["source", "reference"]].rename(columns=str.capitalize)
+        table = pd.DataFrame(texts[titles[0]])[["source", "reference"]].rename(
+            columns=str.capitalize
+        )
         about = []
         for title, run in chosen.items():
             translations = {sample["source"]: sample["translation"] for sample in texts[title]}

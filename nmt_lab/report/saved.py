@@ -17,19 +17,19 @@ from multirun_designs.study.identity import CODE, COLUMN, part_name, read_finger
 from multirun_designs.study.study import BLOCK, MIXED_CODE
 from multirun_designs.tables.grid import fold, read_grid
 from multirun_designs.tables.levels import Levels, factors_of
-from nmt_lab.app import DIGESTS, FACTORS
-from nmt_lab.config import RunConfig
-from nmt_lab.metrics import METRICS
-from nmt_lab.papers.claims.rules import KEY, VALUE, Runs
-from nmt_lab.study.corpora import TEXT
+from nmt_lab.config import FACTORS, RunConfig
+from nmt_lab.metrics import COSTS, METRICS
+from nmt_lab.papers.claims.rules import KEY, VALUE
+from nmt_lab.papers.claims.verdicts import Runs
+from nmt_lab.study.corpora import DIGESTS, TEXT
 from nmt_lab.study.sentences import TEST, response
 
 SIX = list(FACTORS)
 IDENTITY = ["pair", "seed", *SIX]
 TEXTS = ("run", "status", "pair", "cause", "note", COLUMN)
 RESPONSES = tuple(map(response, [*METRICS, *(TEST + m.name for m in METRICS.values() if m.build)]))
-SIZES = ("params", "kv_bytes", "train_pairs", "steps", "train_tokens", "train_flops", "seconds")
-NUMBERS = [*(each.name for each in RESPONSES), *SIZES, "decode_speed"]
+COUNTS = ("train_pairs", "steps", "train_tokens", "decode_speed")
+NUMBERS = [*(each.name for each in RESPONSES), *COSTS, *COUNTS]
 NODES = {"scale", "experiment", *(field.name for field in fields(RunConfig))} - {*IDENTITY}
 OF_THE_CORPUS = {part_name(key) for key in DIGESTS}
 
@@ -168,6 +168,7 @@ def _stacked(saved: list[Saved], spec: Spec) -> Runs:
         responses=tuple(each for each in spec.responses if each.name in table),
         costs=tuple(name for name in spec.costs if name in table),
         block=BLOCK if blocked else None,
+        model="list" if saved[0].is_split else "auto",
     )
 
 

@@ -19,7 +19,7 @@ from multirun_designs.report.naming import (
     response_label,
     rows_of,
 )
-from nmt_lab.report.attention import KEY, VALUE
+from nmt_lab.papers.claims.rules import KEY, VALUE
 
 TITLE = "The split between keys and values"
 
@@ -47,7 +47,7 @@ def key_value_split(analysis: Analysis, table: pd.DataFrame) -> Section:
     if rows["low"].notna().any():
         columns |= {"sim_low": "Low", "sim_high": "High", "verdict": "Verdict"}
         drawn += f" Bars are {level} of a mean, from the noise between seeds; grey dots are runs."
-        listed += f" with {level} that hold all at once"
+        listed += f" with simultaneous {level}"
     return Section(
         TITLE,
         [
@@ -86,12 +86,14 @@ def _verdicts(analysis: Analysis, rows: pd.DataFrame, reference: str) -> str:
     if found:
         text = f"These splits, written d_k + d_v, differ from {reference}: {'; '.join(found)}."
     joint, noun = rows_of(analysis.joint, analysis.primary), group_noun(analysis.spec)
+    joint = joint[joint["kind"] == "difference"]
     if len(joint):
         means = [f"{splits[row.term]}, {estimate(row)}" for row in joint.itertuples()]
         depends = [splits[term] for term in joint["term"][joint["scope"] == "depends"]]
         text += f" Averaged over every {noun}, the differences are: {'; '.join(means)}."
-        text += f" No difference is shown to depend on the {noun}." * (not depends)
-        text += f" It depends on the {noun} at {listing(depends)}." * bool(depends)
+        if depends:
+            return f"{text} It depends on the {noun} at {listing(depends)}."
+        return f"{text} No difference is shown to depend on the {noun}."
     return text
 
 

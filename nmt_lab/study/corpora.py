@@ -12,10 +12,13 @@ from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.fairness import length_warning, refuse_same_data
 from nmt_lab.data.prepare import prepare
+from nmt_lab.identity import DATA
 
 TEXT = "training text"
 SCORED = "validation and test text"
 """Where a factor moves the corpus's digest, these two still tell that the files have changed."""
+DIGESTS = (DATA, TEXT, SCORED)
+"""Settings that are known once the corpus is prepared."""
 SYNTHETIC = "The corpus is synthetic, so these results say nothing about real text."
 
 

@@ -16,7 +16,7 @@ PAGE = (ROOT / "docs" / "findings.md").read_text("utf-8")
 @pytest.fixture(scope="module")
 def tables(tmp_path_factory):
     out = tmp_path_factory.mktemp("joined")
-    assert main(["report", *map(str, TABLES), "--out", str(out)]) == 0
+    assert main(["report", *map(str, TABLES), "--claims", "--out", str(out)]) == 0
     return out / "tables"
 
 

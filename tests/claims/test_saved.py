@@ -55,7 +55,7 @@ def same_runs(table):
 
 
 def test_one_command_reports_on_three_stages(saved, capsys):
-    assert main(["report", *map(str, saved(SPLITS, FOLD, FIRST)), "--out", "out"]) == 0
+    assert main(["report", *map(str, saved(SPLITS, FOLD, FIRST)), "--claims", "--out", "out"]) == 0
     printed = " ".join(capsys.readouterr().out.split())
     page = html.unescape(Path("out/report.html").read_text(encoding="utf-8"))
     for text in (printed, page):
@@ -99,7 +99,7 @@ def test_columns_of_a_later_release_join_with_tables_that_lack_them(saved):
     table, spec = join(saved(FIRST, later), spec)[0]
     same_runs(table)
     assert table.groupby("block")["train_flops"].count().to_dict() == {1: 0, 2: 96}
-    assert [each.name for each in spec.responses] == ["chrf", "ter", "train_acc", "valid_acc"]
+    assert {each.name for each in spec.responses} == {"ter", *(r.name for r in SPEC.responses)}
     assert spec.costs == ("params", "train_flops")
 
 

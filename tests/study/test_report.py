@@ -8,9 +8,11 @@ import pytest
 
 import multirun_designs as md
 from benchmarks.report import NOTE, simulate
+from multirun_designs.study.study import Study
 from nmt_lab.config import LoggerConfig
 from nmt_lab.report import attention, budget, learning, report
 from nmt_lab.report.runs import finished_runs
+from nmt_lab.report.study import asks_for_claims
 from tests import offline_wandb
 
 LOGGER = LoggerConfig(name="wandb", project="p", entity=None, mode="auto", upload_sentences=False)
@@ -77,11 +79,31 @@ def test_samples_come_from_the_best_and_the_worst_run(study):
     assert (sample["Best run"], sample["Worst run"]) == (f"By {runs[-1]}.", f"By {runs[0]}.")
 
 
+def test_the_curve_of_a_collapsed_run_stands_out(study):
+    table, spec = md.load(study)
+    table.loc[5, "chrf"] -= 30
+    analysis = md.analyze(table, replace(spec, responses=spec.responses[:1]))
+    runs = finished_runs(study, table, analysis)
+    (plot,) = learning.curves(analysis, runs).blocks
+    assert f"outlying: {table['run'][5]}." in plot.caption
+    (line,) = plot.figure.axes[-1].lines
+    assert list(line.get_ydata()) == runs[5].files.curves()["chrf"]
+
+
+def test_the_claims_appear_only_if_the_study_asks(study, page):
+    assert "five claims" not in page
+    stored = Study.open(study)
+    spec = replace(stored.manifest.spec, arguments=("experiment=turkish",))
+    assert not asks_for_claims(stored)
+    for change in ({"sections": ("claims",)}, {"spec": spec}):
+        assert asks_for_claims(replace(stored, manifest=replace(stored.manifest, **change)))
+
+
 def test_size_and_budget(study, page):
     costs = pd.read_csv(study / "tables" / "cost-effects.csv").set_index("Term")
     assert costs.loc["tgt_embed", "Parameters"] == 160_000
     assert costs.loc["seq_len", ["Parameters", "Updates"]].tolist() == [0, 270]
-    assert "The training budget was 2 epochs. A length limit that drops pairs also drops" in page
+    assert "The training budget was 2 epochs. The runs made unequal updates" in page
 
 
 def test_early_stopping_and_averaging_are_mentioned(study, tmp_path):

@@ -39,8 +39,8 @@ def test_a_study_from_one_command(smoke_study, tmp_path, capsys):
         assert "synthetic" in text
     assert all("synthetic" in row["note"] for row in table)
     assert "Main effects on chrF" in printed
-    assert "The five claims" in printed
-    assert "A larger source embedding" in (study / "tables" / "claims.csv").read_text("utf-8")
+    assert "The five claims" not in printed
+    assert not (study / "tables" / "claims.csv").exists()
     assert len({row["fingerprint"] for row in table}) == 1
     assert Study.open(study).spec.margin == 1.0
 

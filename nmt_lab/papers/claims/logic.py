@@ -1,5 +1,6 @@
 """From intervals to verdicts: statements joined by "all" and "any".
 
+A claim is about direction, so the sign of an interval decides it, and its size is reported apart.
 To show that all of several things hold, each is tested at the full error rate, as the whole is
 wrongly shown only if a false one passes (an intersection-union test). To show that any holds, they
 share the rate. Refuting goes the other way round. So each limit of an interval has its own level.
@@ -12,10 +13,17 @@ from typing import Literal, Protocol
 import numpy as np
 from scipy import special
 
-from nmt_lab.papers.claims.contrasts import Contrast
+from multirun_designs.analysis.sums import Estimate
 
-Verdict = Literal["supported", "contradicted", "undecided"]
-Reading = Literal["shown", "ruled out", "real but small", "open", "aliased", "not measured"]
+Verdict = Literal["contradicted", "mixed", "negligible", "undecided", "supported"]
+ORDER: tuple[Verdict, ...] = ("contradicted", "mixed", "negligible", "undecided", "supported")
+"""Where all must hold, the earliest decides. Where any may, the latest does."""
+Reading = Literal["shown", "reversed", "negligible", "open", "aliased", "not measured"]
+VERDICTS: dict[Reading, Verdict] = {
+    "shown": "supported",
+    "reversed": "contradicted",
+    "negligible": "negligible",
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,12 @@ class Rates:
 
     show: float
     refute: float
+
+    def limits(
+        self, value: np.ndarray | float, se: np.ndarray | float, df: np.ndarray | float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        below, above = (special.stdtrit(df, rate / 2) for rate in (self.show, self.refute))
+        return value + below * se, value - above * se
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,8 +52,15 @@ class Evidence:
     reading: Reading
     why: str = ""
     """What it lacks."""
-    chains: tuple[str, ...] = ()
-    """What it is aliased with."""
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def size(self) -> Literal["small", "large", "open"]:
+        """Whether the whole interval lies inside the margin, or beyond it."""
+        if -self.margin < self.low and self.high < self.margin:
+            return "small"
+        beyond = self.low > self.margin or self.high < -self.margin
+        return "large" if beyond and self.margin else "open"
 
 
 @dataclass(frozen=True)
@@ -50,6 +71,7 @@ class Outcome:
     """The weakest where all must hold, and the strongest where any may."""
     standing: float
     """How far `deciding` lies towards support, in standard errors."""
+    by_response: tuple["Outcome", ...] = ()
 
 
 class Test(Protocol):
@@ -57,68 +79,48 @@ class Test(Protocol):
         """`trusting` takes the other members of every alias chain to be zero."""
 
 
-def limits(
-    value: np.ndarray | float, se: np.ndarray | float, df: float, rates: Rates
-) -> tuple[np.ndarray, np.ndarray]:
-    below, above = -special.stdtrit(df, [rates.show / 2, rates.refute / 2])
-    return value - below * se, value + above * se
-
-
-def read(
-    value: np.ndarray | float, low: np.ndarray, high: np.ndarray, margin: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Whether a gain is shown, and whether it is ruled out. A real but small one is neither, so
-    that a slight change in the data cannot turn one verdict into its opposite."""
-    return (low > 0) & (value >= margin), (low <= 0) & (high < margin)
-
-
 @dataclass(frozen=True)
 class Gain:
-    """A contrast is positive, and not negligible."""
+    """A contrast is positive."""
 
     name: str
-    contrast: Contrast
+    estimate: Estimate
     response: str
     margin: float
 
     def judge(self, rates: Rates, *, trusting: bool = False) -> Outcome:
-        value, (se, df) = self.contrast.value, self.contrast.error
-        low, high = limits(value, se, df, rates)
-        reading, why = self._reading(value, low, high), ""
-        if np.isnan(se):
-            reading = "not measured"
-            why = self.contrast.lacking or "the runs give no estimate of noise"
-        elif self.contrast.aliased and not trusting:
+        estimate = self.estimate
+        low, high = map(float, rates.limits(estimate.value, estimate.se, estimate.df))
+        reading, why = self._reading(low, high), ""
+        if np.isnan(estimate.se):
+            reading, why = "not measured", estimate.lacking or "the runs give no estimate of noise"
+        elif estimate.aliases and not trusting:
             reading = "aliased"
         evidence = Evidence(
             contrast=self.name,
             response=self.response,
-            effect=value,
-            low=float(low),
-            high=float(high),
+            effect=estimate.value,
+            low=low,
+            high=high,
             margin=self.margin,
             reading=reading,
             why=why,
-            chains=self.contrast.aliased if reading == "aliased" else (),
+            aliases=estimate.aliases if reading == "aliased" else (),
         )
-        return Outcome(VERDICTS.get(reading, "undecided"), (evidence,), evidence, value / se)
+        verdict = VERDICTS.get(reading, "undecided")
+        return Outcome(verdict, (evidence,), evidence, estimate.value / estimate.se)
 
-    def _reading(self, value: float, low: np.ndarray, high: np.ndarray) -> Reading:
-        shown, ruled_out = read(value, low, high, self.margin)
-        undecided: Reading = "real but small" if low > 0 else "open"
-        return "shown" if shown else "ruled out" if ruled_out else undecided
+    def _reading(self, low: float, high: float) -> Reading:
+        if low > 0 or high < 0:
+            return "shown" if low > 0 else "reversed"
+        return "negligible" if -self.margin < low and high < self.margin else "open"
 
 
 class NoLoss(Gain):
     """A contrast is not negative by more than the margin."""
 
-    def _reading(self, value: float, low: np.ndarray, high: np.ndarray) -> Reading:
-        loses, _ = read(-value, -high, -low, self.margin)
-        return "shown" if low > -self.margin else "ruled out" if loses else "open"
-
-
-VERDICTS: dict[Reading, Verdict] = {"shown": "supported", "ruled out": "contradicted"}
-_ORDER: dict[Verdict, int] = {"contradicted": 0, "undecided": 1, "supported": 2}
+    def _reading(self, low: float, high: float) -> Reading:
+        return "shown" if low > -self.margin else "reversed" if high < -self.margin else "open"
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,17 @@ class All:
         return _extreme([test.judge(shared, trusting=trusting) for test in self.tests], -1)
 
 
+class Parts(All):
+    """A claim of several parts, which is negligible only if each is."""
+
+    def judge(self, rates: Rates, *, trusting: bool = False) -> Outcome:
+        each = [test.judge(self.shared(rates), trusting=trusting) for test in self.tests]
+        whole, strongest = _extreme(each, -1), _extreme(each, 1).verdict
+        if whole.verdict != "negligible":
+            return whole
+        return replace(whole, verdict="mixed" if strongest == "supported" else strongest)
+
+
 @dataclass(frozen=True)
 class AnyOf:
     tests: Sequence[Test]
@@ -142,17 +155,32 @@ class AnyOf:
         return _extreme([test.judge(shared, trusting=trusting) for test in self.tests], 1)
 
 
+@dataclass(frozen=True)
+class ByResponse:
+    """A test for each response. They share both rates, since any can settle the claim."""
+
+    tests: Sequence[Test]
+    every: bool = False
+    """Whether the claim must hold on all of them."""
+
+    def judge(self, rates: Rates, *, trusting: bool = False) -> Outcome:
+        count = len(self.tests)
+        shared = Rates(rates.show if self.every else rates.show / count, rates.refute / count)
+        each = [test.judge(shared, trusting=trusting) for test in self.tests]
+        found = {outcome.verdict for outcome in each}
+        whole = _extreme(each, -1 if self.every or "contradicted" in found else 1)
+        mixed = not self.every and {"supported", "contradicted"} <= found
+        return replace(whole, verdict="mixed" if mixed else whole.verdict, by_response=tuple(each))
+
+
 def _extreme(outcomes: list[Outcome], side: int) -> Outcome:
     def rank(each: Outcome) -> tuple[int, float]:
-        return side * _ORDER[each.verdict], side * each.standing
+        return side * ORDER.index(each.verdict), side * each.standing
 
     measured = [each for each in outcomes if not np.isnan(each.standing)]
     return replace(
         max(measured, key=rank, default=outcomes[0]),
         verdict=max(outcomes, key=rank).verdict,
         evidence=tuple(row for each in outcomes for row in each.evidence),
+        by_response=(),
     )
-
-
-def untestable(name: str, response: str, why: str) -> Gain:
-    return Gain(name, Contrast(lacking=why), response, np.nan)

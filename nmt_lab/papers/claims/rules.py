@@ -1,26 +1,24 @@
-"""The claims as tests on contrasts. Nothing here depends on what the runs gave."""
+"""The claims as tests on contrasts. Nothing here depends on what the runs gave.
+
+The paper measured token accuracy, and this lab ranks runs by its primary response. So every claim
+about quality is tested on both.
+"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
-import pandas as pd
-
-from multirun_designs.report.naming import response_label, within
-from multirun_designs.spec import Spec
+from multirun_designs.analysis import Analysis
+from multirun_designs.report.naming import within
 from nmt_lab.papers.claims.best import EachIsBeaten
-from nmt_lab.papers.claims.contrasts import Contrast, Measured, mean
-from nmt_lab.papers.claims.logic import All, AnyOf, Gain, NoLoss, Test, untestable
+from nmt_lab.papers.claims.logic import All, AnyOf, ByResponse, Gain, NoLoss, Parts, Test
+from nmt_lab.papers.claims.measured import GAP, LOSS, TRAIN_ACC, VALID_ACC, Measured, at
 
 SOURCE, TARGET, KEY, VALUE, HEADS = FACTORS = (
     *("src_embed", "tgt_embed", "key_dim", "value_dim", "heads"),
 )
-ACCURACY_MARGIN = 0.005
-"""Half a point of token accuracy."""
 SURVIVAL = "key × heads"
-
-Runs = tuple[pd.DataFrame, Spec]
-ByPair = Callable[[str], Contrast]
 
 
 @dataclass(frozen=True)
@@ -33,212 +31,213 @@ class Claim:
     """If there are any, `test` is that all of them hold."""
 
 
-def _both(number: str, statement: str, *parts: Claim) -> Claim:
-    rule = "Supported if both parts are, and contradicted if either is."
-    return Claim(number, statement, rule, All([part.test for part in parts]), parts)
+def claims(
+    design: Analysis, settings: Sequence[dict[str, Any]], splits: Analysis | None = None
+) -> list[Claim]:
+    """`settings` are those of the design, and `splits` are runs at a fixed d_k + d_v."""
+    measured = (Measured.as_quality(design, n) for n in dict.fromkeys([design.primary, VALID_ACC]))
+    each = [_Tests(one, settings, splits) for one in measured if one.known]
 
+    def on_both(test: Callable[[_Tests], Test], *, every: bool = False) -> Test:
+        return ByResponse([test(tests) for tests in each], every)
 
-class Rules:
-    def __init__(self, factorial: Runs, splits: Runs | None = None) -> None:
-        """`splits` are runs at a fixed d_k + d_v."""
-        self._table, self._spec = factorial
-        primary = self._spec.responses[0]
-        sense = -1 if primary.goal == "min" else 1
-        self._name = "lower " * (sense < 0) + response_label(self._spec, primary.name)
-        self._margin = self._spec.margin or 0.0
-        self.measured = Measured(*factorial, primary.name, sense)
-        self._pairs = self.measured.pairs
-        self._splits = splits and Measured(*splits, primary.name, sense)
-        self._levels = {
-            f.name: sorted(map(float, f.levels)) for f in self._spec.factors if f.name in FACTORS
-        }
-
-    def claims(self) -> list[Claim]:
-        return [
-            self._target(),
-            self._source(),
-            _both(
-                "3",
-                "Equal key and value dimensions are a stable default, but not always the best",
-                self._default(),
-                self._not_always_best(),
-            ),
-            _both(
-                "4",
-                "The response to unequal dimensions, and the key × heads interaction, depend on "
-                "the language",
-                self._unequal_by_pair(),
-                self._key_heads_by_pair(),
-            ),
-            self._no_best(),
-            self._survival(),
-        ]
-
-    def _target(self) -> Claim:
-        tests = [
-            self._gain(f"the effect of {TARGET}{within(pair)}", self.measured.effect(pair, TARGET))
-            for pair in self._pairs
-        ]
-        return Claim(
+    stable = Claim(
+        "3a",
+        "Equal dimensions are a stable default",
+        "Supported if, in every pair and on both responses, equal dimensions are shown to lose "
+        "less than the margin to unequal ones of the same mean size. Contradicted if they are "
+        "shown to lose more in one.",
+        on_both(_Tests.stable_default, every=True),
+    )
+    not_best = Claim(
+        "3b",
+        "Equal dimensions are not always the best",
+        "Supported if, in some pair, an unequal setting is shown to beat every equal one beside "
+        "it. Contradicted if each is shown to lose to one, in every pair.",
+        on_both(_Tests.not_always_best),
+    )
+    unequal = Claim(
+        "4a",
+        "The response to unequal dimensions depends on the language",
+        "Supported if one of its contrasts is shown to differ between two pairs.",
+        on_both(_Tests.unequal_by_pair),
+    )
+    key_heads = Claim(
+        "4b",
+        "The key × heads interaction depends on the language",
+        "Supported if it is shown to differ between two pairs.",
+        on_both(_Tests.key_heads_by_pair),
+    )
+    return [
+        Claim(
             "1",
             "A larger target embedding improves validation results in every pair",
-            "Supported if a gain is shown in every pair. Contradicted if it is ruled out in one.",
-            self._in_every_pair(tests),
-        )
-
-    def _source(self) -> Claim:
-        tests = []
-        for change, response, sense in (("rise", "train_acc", 1), ("fall", "valid_acc", -1)):
-            measured = Measured(self._table, self._spec, response, sense)
-            label = response_label(self._spec, response)
-            for pair in self._pairs:
-                name = f"the {change} with a larger {SOURCE}{within(pair)}"
-                tests.append(Gain(name, measured.effect(pair, SOURCE), label, ACCURACY_MARGIN))
-        return Claim(
+            "Supported if a gain is shown in every pair. Contradicted if a loss is shown in one.",
+            on_both(_Tests.target),
+        ),
+        Claim(
             "2",
             "A larger source embedding overfits in every pair",
-            "Supported if training accuracy is shown to rise and validation accuracy to fall in "
-            "every pair, and contradicted if either is ruled out in one.",
-            self._in_every_pair(tests),
-        )
-
-    def _default(self) -> Claim:
-        contrasts = {
-            f"equal minus unequal dimensions{within(pair)}": self._equal_minus_unequal(pair)
-            for pair in self._pairs
-        }
-        for pair in self._splits.pairs if self._splits else ():
-            losses = [each(pair) for each in self._split_gains().values()]
-            contrasts[f"the equal split minus the mean of the others{within(pair)}"] = (
-                mean(losses) * -1
-            )
-        return Claim(
-            "3a",
-            "Equal dimensions are a stable default",
-            "Supported if, in every pair, equal dimensions are shown to lose less than the margin "
-            "to unequal ones of the same mean size. Contradicted if a loss is shown in one.",
-            All([NoLoss(name, each, self._name, self._margin) for name, each in contrasts.items()]),
-        )
-
-    def _not_always_best(self) -> Claim:
-        tests: list[Test] = []
-        for pair in self._pairs:
-            for larger, smaller in ((KEY, VALUE), (VALUE, KEY)):
-                equal = self._equal_minus_unequal(pair)
-                gains = {
-                    "small": self.measured.effect(pair, larger) - equal,
-                    "large": self.measured.effect(pair, smaller) * -1 - equal,
-                }
-                name = f"a large {larger} with a small {smaller}, minus both"
-                tests.append(
-                    All(
-                        [self._gain(f"{name} {size}{within(pair)}", g) for size, g in gains.items()]
-                    )
-                )
-        for pair in self._splits.pairs if self._splits else ():
-            gains_by_split = self._split_gains().items()
-            tests += [self._gain(name + within(pair), each(pair)) for name, each in gains_by_split]
-        return Claim(
-            "3b",
-            "Equal dimensions are not always the best",
-            "Supported if, in some pair, an unequal setting is shown to beat every equal one "
-            "beside it. Contradicted if that is ruled out for each, in every pair.",
-            AnyOf(tests),
-        )
-
-    def _unequal_by_pair(self) -> Claim:
-        def lean(pair: str) -> Contrast:
-            return self.measured.effect(pair, KEY) - self.measured.effect(pair, VALUE)
-
-        tests = self._differences("equal minus unequal dimensions", self._equal_minus_unequal)
-        if len(self._pairs) > 1:
-            tests += self._differences("a large key minus a large value", lean)
-        if self._splits and len(self._splits.pairs) > 1:
-            for name, each in self._split_gains().items():
-                tests += self._differences(name, each, self._splits.pairs)
-        return Claim(
-            "4a",
-            "The response to unequal dimensions depends on the language",
-            "Supported if one of its contrasts is shown to differ between two pairs, and "
-            "contradicted if every such difference is ruled out.",
-            AnyOf(tests),
-        )
-
-    def _key_heads_by_pair(self) -> Claim:
-        return Claim(
-            "4b",
-            "The key × heads interaction depends on the language",
-            "Supported if it is shown to differ between two pairs, and contradicted if every such "
-            "difference is ruled out.",
-            AnyOf(self._differences(SURVIVAL, lambda pair: self.measured.effect(pair, KEY, HEADS))),
-        )
-
-    def _no_best(self) -> Claim:
-        several = len(self._pairs) > 1
-        return Claim(
+            "Supported if, in every pair, training accuracy is shown to rise, the gap to widen, "
+            "and validation loss or accuracy to worsen. Contradicted if the opposite of one of "
+            "these is shown in one pair.",
+            _overfitting(design),
+        ),
+        _both(
+            "3",
+            "Equal key and value dimensions are a stable default, but not always the best",
+            stable,
+            not_best,
+        ),
+        _both(
+            "4",
+            "The response to unequal dimensions, and the key × heads interaction, depend on the "
+            "language",
+            unequal,
+            key_heads,
+        ),
+        Claim(
             "5",
             "No one configuration is best for all pairs",
             "Supported if every configuration of the design is shown to be beaten in some pair. "
-            "Contradicted if, for one, that is ruled out against every rival in every pair.",
-            EachIsBeaten(self.measured, self._name, self._margin) if several else self._one_pair(),
-        )
-
-    def _survival(self) -> Claim:
-        each = {within(pair): self.measured.effect(pair, KEY, HEADS) for pair in self._pairs}
-        if len(each) > 1:
-            each[" on average"] = mean(list(each.values()))
-        tests = [
-            self._gain(f"{SURVIVAL}{where}, with its sign reversed,", contrast * -1)
-            if contrast.value < 0
-            else self._gain(f"{SURVIVAL}{where}", contrast)
-            for where, contrast in each.items()
-        ]
-        return Claim(
+            "Contradicted if one is shown to beat every rival in every pair.",
+            on_both(_Tests.no_best),
+        ),
+        Claim(
             SURVIVAL,
             "Key × heads survives being separated from source × target",
             "Supported if, free of aliases, it is shown in some pair or on average, with either "
-            "sign. Contradicted if it is ruled out in all of them.",
-            AnyOf(tests),
+            "sign.",
+            on_both(_Tests.survival),
+        ),
+    ]
+
+
+def _both(number: str, statement: str, *parts: Claim) -> Claim:
+    rule = "Supported if both parts are, contradicted if either is, and mixed if they disagree."
+    return Claim(number, statement, rule, Parts([part.test for part in parts]), parts)
+
+
+def _overfitting(design: Analysis) -> Test:
+    def change(response: str, pair: str, sign: int = 1) -> Test:
+        measured = Measured(design, response)
+        name = f"the {'rise' if sign > 0 else 'fall'} with a larger {SOURCE}{within(pair)}"
+        return measured.gain(name, measured.effect(SOURCE), {pair: sign})
+
+    tests: list[Test] = []
+    for pair in design.groups:
+        worse = AnyOf([change(LOSS, pair), change(VALID_ACC, pair, -1)])
+        tests += [change(TRAIN_ACC, pair), change(GAP, pair), worse]
+    return _in_every_pair(Measured(design, TRAIN_ACC), tests)
+
+
+def _in_every_pair(measured: Measured, tests: Sequence[Test]) -> Test:
+    """One pair can refute such a claim, but not show it."""
+    return All(tests if len(measured.pairs) > 1 else [*tests, _one_pair(measured)])
+
+
+def _one_pair(measured: Measured) -> Gain:
+    return measured.untestable("other pairs", "the study has one pair")
+
+
+def _differences(measured: Measured, name: str, expression: str) -> list[Test]:
+    """Either sign would do, so the larger stands first: the error rates are two-sided."""
+    tests: list[Test] = []
+    for one, other in combinations(measured.pairs, 2):
+        both = (
+            measured.gain(f"{name}, in {a} minus in {b},", expression, {a: 1, b: -1})
+            for a, b in ((one, other), (other, one))
         )
+        tests.append(max(both, key=lambda gain: gain.estimate.value))
+    return tests or [_one_pair(measured)]
 
-    def _gain(self, name: str, contrast: Contrast) -> Test:
-        return Gain(name, contrast, self._name, self._margin)
 
-    def _one_pair(self) -> Test:
-        return untestable("other pairs", self._name, "the study has one pair")
+class _Tests:
+    """The tests on one response."""
 
-    def _in_every_pair(self, tests: Sequence[Test]) -> Test:
-        """One pair can refute such a claim, but not show it."""
-        return All([*tests, *[self._one_pair()] * (len(self._pairs) < 2)])
+    def __init__(
+        self, measured: Measured, settings: Sequence[dict[str, Any]], splits: Analysis | None
+    ) -> None:
+        self._measured, self._settings = measured, settings
+        self._splits = replace(measured, analysis=splits or measured.analysis)
+        self._split_gains = _split_gains(splits) if splits and self._splits.known else {}
+        self._equal_exists = measured.levels(KEY) == measured.levels(VALUE)
 
-    def _differences(self, name: str, each: ByPair, pairs: Sequence[str] = ()) -> list[Test]:
-        """Either sign would do, so the larger stands first: the error rates are two-sided."""
-        tests = []
-        for two in combinations(pairs or self._pairs, 2):
-            first, second = two[::-1] if each(two[0]).value < each(two[1]).value else two
-            tests.append(
-                self._gain(
-                    f"the gap between {first} and {second} in {name}", each(first) - each(second)
+    def target(self) -> Test:
+        gains = _by_pair(self._measured, f"the effect of {TARGET}", self._measured.effect(TARGET))
+        return _in_every_pair(self._measured, gains)
+
+    def stable_default(self) -> Test:
+        name, equal = "equal minus unequal dimensions", self._measured.effect(KEY, VALUE)
+        gains = _by_pair(self._measured, name, equal) if self._equal_exists else [self._no_equal()]
+        if self._split_gains:
+            mean = f"-({' + '.join(self._split_gains.values())}) / {len(self._split_gains)}"
+            gains += _by_pair(self._splits, "the equal split minus the mean of the others", mean)
+        return All([NoLoss(g.name, g.estimate, g.response, g.margin) for g in gains])
+
+    def not_always_best(self) -> Test:
+        tests: list[Test] = [] if self._equal_exists else [self._no_equal()]
+        small, large = self._measured.levels(KEY)
+        for larger, smaller in ((KEY, VALUE), (VALUE, KEY)) if self._equal_exists else ():
+            against = [
+                _by_pair(
+                    self._measured,
+                    f"a large {larger} with a small {smaller}, minus both {word}",
+                    f"{at({larger: large, smaller: small})} - {at({KEY: size, VALUE: size})}",
                 )
-            )
-        return tests or [self._one_pair()]
+                for word, size in (("small", small), ("large", large))
+            ]
+            tests += map(All, zip(*against, strict=True))
+        for name, expression in self._split_gains.items():
+            tests += _by_pair(self._splits, name, expression)
+        return AnyOf(tests)
 
-    def _equal_minus_unequal(self, pair: str) -> Contrast:
-        if self._levels[KEY] != self._levels[VALUE]:
-            return Contrast(lacking=f"{KEY} and {VALUE} have different levels")
-        return self.measured.effect(pair, KEY, VALUE)
+    def unequal_by_pair(self) -> Test:
+        measured = self._measured
+        lean = f"{measured.effect(KEY)} - {measured.effect(VALUE)}"
+        tests = _differences(measured, "a large key against a large value", lean)
+        if self._equal_exists:
+            equal = measured.effect(KEY, VALUE)
+            tests += _differences(measured, "equal against unequal dimensions", equal)
+        for name, expression in self._split_gains.items() if len(self._splits.pairs) > 1 else ():
+            tests += _differences(self._splits, name, expression)
+        return AnyOf(tests)
 
-    def _split_gains(self) -> dict[str, ByPair]:
-        splits = self._splits
-        assert splits is not None
-        sizes = [(each[KEY], each[VALUE]) for each in splits.settings]
-        equal = next(index for index, (key, value) in enumerate(sizes) if key == value)
+    def key_heads_by_pair(self) -> Test:
+        return AnyOf(_differences(self._measured, SURVIVAL, self._measured.effect(KEY, HEADS)))
 
-        def gain(index: int) -> ByPair:
-            return lambda pair: splits.at(pair, index) - splits.at(pair, equal)
+    def no_best(self) -> Test:
+        if len(self._measured.pairs) < 2 or len(self._settings) < 2:
+            return _one_pair(self._measured)
+        return EachIsBeaten(self._measured, self._settings)
 
-        return {
-            f"the split {key:g} + {value:g} minus the equal one": gain(index)
-            for index, (key, value) in sorted(enumerate(sizes), key=lambda each: each[1])
-            if index != equal
-        }
+    def survival(self) -> Test:
+        term = self._measured.effect(KEY, HEADS)
+        plain = with_average(self._measured, SURVIVAL, term)
+        turned = with_average(self._measured, f"the negative of {SURVIVAL}", f"-({term})")
+        return AnyOf([b if a.estimate.value < 0 else a for a, b in zip(plain, turned, strict=True)])
+
+    def _no_equal(self) -> Gain:
+        why = f"{KEY} and {VALUE} have different levels"
+        return self._measured.untestable("equal dimensions", why)
+
+
+def _by_pair(measured: Measured, name: str, expression: str) -> list[Gain]:
+    return [measured.gain(name + within(pair), expression, pair) for pair in measured.pairs]
+
+
+def with_average(measured: Measured, name: str, expression: str) -> list[Gain]:
+    gains = _by_pair(measured, name, expression)
+    return [*gains, measured.gain(f"{name} on average", expression, "")] if gains[1:] else gains
+
+
+def _split_gains(splits: Analysis) -> dict[str, str]:
+    """Each unequal split minus the equal one, by its name."""
+    keys, values = (Measured(splits, splits.primary).levels(name) for name in (KEY, VALUE))
+    sizes = list(zip(keys, reversed(values), strict=True))
+    equal = next(at({KEY: key, VALUE: value}) for key, value in sizes if key == value)
+    return {
+        f"the split {k:g} + {v:g} minus the equal one": f"{at({KEY: k, VALUE: v})} - {equal}"
+        for k, v in sizes
+        if k != v
+    }

@@ -7,16 +7,13 @@ import pandas as pd
 
 from multirun_designs.console import listing, printable
 from multirun_designs.report import Section, Table
-from multirun_designs.report.content import Block
-from multirun_designs.report.findings import Findings, Statement
-from multirun_designs.report.naming import confidence, response_label
+from multirun_designs.report.content import Block, Findings, Statement
+from multirun_designs.report.naming import confidence
 from multirun_designs.report.numbers import interval, number
 from multirun_designs.report.terminal import told
-from multirun_designs.spec import Spec
-from nmt_lab.papers.claims.logic import Evidence
-from nmt_lab.papers.claims.rules import ACCURACY_MARGIN, SURVIVAL
+from nmt_lab.papers.claims.logic import VERDICTS, Evidence, Outcome, Verdict
+from nmt_lab.papers.claims.rules import SURVIVAL
 from nmt_lab.papers.claims.verdicts import Judged, Verdicts
-from nmt_lab.study.corpora import SYNTHETIC
 
 TITLE = "The five claims"
 SOURCE = (
@@ -24,23 +21,26 @@ SOURCE = (
     "attention mechanisms”. A verdict holds for this study's pairs, levels and budget."
 )
 ONE_PAIR = f"{TITLE} are about several pairs. The report says what this one can show."
+UNSUITED = (
+    "The five claims need a two-level design with the factors src_embed, tgt_embed, key_dim, "
+    "value_dim and heads, and a primary response with a goal. This study is not one."
+)
 WORDS = {"undecided": "undecided at this precision"}
-_MEANING = {
-    "real but small": ", which is real but under the margin",
-    "aliased": ", with its aliases",
-}
+_SIZES = {"small": "inside", "large": "beyond", "open": "neither inside nor beyond"}
 
 
-def section(found: Sequence[Verdicts], spec: Spec) -> Section:
+def section(found: Sequence[Verdicts], caveat: str = "") -> Section:
+    """`caveat` is a sentence that no verdict may stand without."""
     if not found:
-        return Section(TITLE, [])
-    blocks: list[Block] = [f"{SOURCE}{_synthetic(spec)} {_rules(spec)}"]
+        return Section(TITLE, [UNSUITED])
+    blocks: list[Block] = [" ".join(filter(None, [SOURCE, caveat, _rules(found[0])]))]
     for each in found:
-        blocks += [f"With {each.condition}:"] * bool(each.condition)
+        blocks += [f"With {each.condition}:"] if each.condition else []
         blocks += [str(_statement(judged)) for judged in each.judged]
     verdicts = [
         _condition(each)
         | {"Claim": j.claim.number, "Statement": j.claim.statement, "Verdict": j.outcome.verdict}
+        | {f"On {one.deciding.response}": one.verdict for one in j.outcome.by_response}
         | {"If aliases are zero": j.without_aliases}
         | _columns(j.outcome.deciding)
         | {"Rule": j.claim.rule}
@@ -51,14 +51,15 @@ def section(found: Sequence[Verdicts], spec: Spec) -> Section:
         _condition(each)
         | {"Claim": j.claim.number}
         | _columns(row)
-        | {"Reading": row.reading, "Because of": row.why or "; ".join(row.chains)}
+        | {"Reading": row.reading, "Because of": row.why or "; ".join(row.aliases)}
         for each in found
         for j in each.judged
         for row in j.outcome.evidence
         if not j.claim.parts
     ]
-    apart = [_condition(each) | _columns(row) for each in found for row in each.separation]
-    separated = f"Key × heads and source × target, with {confidence(spec)} intervals for one effect"
+    apart = [_condition(each) | _columns(row) for each in found for row in each.separation()]
+    level = confidence(found[0].analysis.spec)
+    separated = f"Key × heads and source × target, with pointwise {level} intervals"
     blocks += [
         Table(
             "claims",
@@ -72,29 +73,24 @@ def section(found: Sequence[Verdicts], spec: Spec) -> Section:
     return Section(TITLE, blocks)
 
 
-def summary(found: Sequence[Verdicts], spec: Spec) -> str:
-    if found and all(len(each.pairs) < 2 for each in found):
-        return ONE_PAIR
+def summary(found: Sequence[Verdicts], caveat: str = "") -> str:
+    if all(len(each.analysis.groups) < 2 for each in found):
+        return ONE_PAIR if found else UNSUITED
     parts = []
     for each in found:
-        where = f", with {each.condition}" * bool(each.condition)
-        lead = f"{TITLE}{where}.{_synthetic(spec)} {_rules(spec)} tables/claims.csv has each rule."
-        parts.append(told(Findings(lead, [_statement(j) for j in each.judged], [])))
+        title = f"{TITLE}, with {each.condition}." if each.condition else f"{TITLE}."
+        lead = filter(None, [title, caveat, _rules(each), "tables/claims.csv has each rule."])
+        parts.append(told(Findings(" ".join(lead), [_statement(j) for j in each.judged], [])))
     return printable("\n\n".join(parts))
 
 
-def _synthetic(spec: Spec) -> str:
-    return f" {SYNTHETIC}" * (SYNTHETIC in spec.notes)
-
-
-def _rules(spec: Spec) -> str:
-    name = response_label(spec, spec.responses[0].name)
-    margin = f"{spec.margin:g} in {name}" if spec.margin else f"not stated for {name}, so 0"
+def _rules(found: Verdicts) -> str:
     return (
-        "A gain is shown if its interval lies above zero and its estimate reaches the margin, and "
-        "ruled out if the interval reaches zero and stays under the margin. The margin is "
-        f"{margin}, and {ACCURACY_MARGIN:g} in accuracy. Each claim has an error rate of "
-        f"{100 * spec.alpha:g}%, for which the limits of its intervals are corrected."
+        "A claim is about direction: it is supported or contradicted if an interval lies on one "
+        "side of zero, whatever its size. It is negligible if no direction is shown and the whole "
+        "interval lies inside the margin, and mixed if its responses or parts disagree. Each claim "
+        f"has an error rate of {100 * found.analysis.spec.alpha:g}%, for which the limits of its "
+        "intervals are corrected."
     )
 
 
@@ -102,36 +98,44 @@ def _statement(judged: Judged) -> Statement:
     claim, outcome = judged.claim, judged.outcome
     label = "" if claim.number == SURVIVAL else f"{claim.number}. "
     head = f"{label}{claim.statement}: {WORDS.get(outcome.verdict, outcome.verdict).upper()}."
-    if claim.parts:
-        return Statement(head, _conditional(judged))
-    said = [_effect(outcome.deciding)]
-    if outcome.verdict == "undecided":
-        causes = dict.fromkeys(r.why for r in outcome.evidence if r.reading == "not measured")
-        said += [f"It cannot be settled, as {listing(list(causes))}."] * bool(causes)
-        chains = dict.fromkeys(chain for row in outcome.evidence for chain in row.chains)
-        if whole := [chain for chain in chains if "partly aliased" not in chain]:
-            said.append(f"It rests on the chain {'; '.join(whole)}, which a fold-over separates.")
-        if partial := [chain for chain in chains if chain not in whole]:
-            said.append(f"It needs more runs for {'; '.join(partial)}.")
-    return Statement(head, " ".join(filter(None, [*said, _conditional(judged)])))
+    said = [] if claim.parts else [_on(*each) for each in _by_response(outcome)]
+    if outcome.verdict == "undecided" and not claim.parts:
+        if causes := list(dict.fromkeys(row.why for row in outcome.evidence if row.why)):
+            said.append(f"It cannot be settled, as {listing(causes)}.")
+        if aliases := list(dict.fromkeys(a for row in outcome.evidence for a in row.aliases)):
+            more = f" and {len(aliases) - 3} more" if aliases[3:] else ""
+            said.append(f"More runs must separate it from {', '.join(aliases[:3])}{more}.")
+    if judged.without_aliases != outcome.verdict:
+        said.append(
+            f"Only if the aliased terms were known to be zero would it be {judged.without_aliases}."
+        )
+    return Statement(head, " ".join(filter(None, said)))
 
 
-def _conditional(judged: Judged) -> str:
-    if judged.without_aliases == judged.outcome.verdict:
-        return ""
-    return f"Only if the aliased terms were known to be zero would it be {judged.without_aliases}."
+def _by_response(outcome: Outcome) -> list[tuple[Verdict, Evidence]]:
+    """The deciding contrast on each, or the weakest where one rule spans several responses."""
+    if outcome.by_response:
+        return [(each.verdict, each.deciding) for each in outcome.by_response]
+    known = [row for row in outcome.evidence if not math.isnan(row.effect)]
+    weakest = [
+        min((row for row in known if row.response == name), key=lambda row: (row.low, row.effect))
+        for name in dict.fromkeys(row.response for row in known)
+    ]
+    return [(VERDICTS.get(row.reading, "undecided"), row) for row in weakest]
 
 
-def _effect(row: Evidence) -> str:
+def _on(verdict: Verdict, row: Evidence) -> str:
+    """Size stands apart from the verdict."""
     if math.isnan(row.effect):
         return ""
-    size = f"{number(row.effect, signed=True)} (no interval)"
+    text = f"{number(row.effect, signed=True)} (no interval)"
     if not math.isnan(row.low):
-        size = "{} ({})".format(*interval(row.low, row.high, row.effect))
-    meaning = _MEANING.get(row.reading, "")
-    if row.reading == "ruled out":
-        meaning = ", the opposite sign" if row.high < 0 else ", so negligible at most"
-    return f"In {row.response}, {row.contrast} is {size}{meaning}."
+        text = "{} ({})".format(*interval(row.low, row.high, row.effect))
+        if row.aliases:
+            text += ", with its aliases"
+        elif row.margin:
+            text += f", {_SIZES[row.size]} the margin of {row.margin:g}"
+    return f"On {row.response}, {verdict}: {row.contrast} is {text}."
 
 
 def _condition(each: Verdicts) -> dict[str, str]:
@@ -146,4 +150,5 @@ def _columns(row: Evidence) -> dict[str, str | float]:
         "Low": row.low,
         "High": row.high,
         "Margin": row.margin,
+        "Size": row.size,
     }

@@ -5,14 +5,26 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from multirun_designs.report.naming import setting_text, within
+from multirun_designs.analysis import Analysis, analyze
+from multirun_designs.report.naming import setting_text
 from multirun_designs.spec import Spec
 from multirun_designs.study.study import is_number
-from nmt_lab.papers.claims.contrasts import Measured, mean
-from nmt_lab.papers.claims.logic import All, Evidence, Gain, Outcome, Rates, Verdict
-from nmt_lab.papers.claims.rules import FACTORS, HEADS, KEY, SOURCE, TARGET, Claim, Rules, Runs
+from nmt_lab.papers.claims.logic import All, Evidence, Outcome, Rates, Verdict
+from nmt_lab.papers.claims.measured import MARGINS, Measured
+from nmt_lab.papers.claims.rules import (
+    FACTORS,
+    HEADS,
+    KEY,
+    SOURCE,
+    SURVIVAL,
+    TARGET,
+    Claim,
+    claims,
+    with_average,
+)
 
 PAIR = "pair"
+Runs = tuple[pd.DataFrame, Spec]
 
 
 @dataclass(frozen=True)
@@ -23,15 +35,33 @@ class Judged:
     """What it would be if the other members of each chain were known to be zero."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verdicts:
     condition: str
     """The levels of the columns, other than the pair, that cross the design."""
-    pairs: tuple[str, ...]
+    table: pd.DataFrame
+    analysis: Analysis
     judged: list[Judged]
     """A claim's parts follow it."""
-    separation: list[Evidence]
-    """Key × heads and source × target together and apart, once the design has parted them."""
+
+    def separation(self) -> list[Evidence]:
+        """Key × heads and source × target together and apart, once the design has parted them."""
+        spec, alpha = self.analysis.spec, self.analysis.alpha
+        whole = Measured(self.analysis, self.analysis.primary)
+        gains = with_average(whole, SURVIVAL, whole.effect(KEY, HEADS))
+        if any(gain.estimate.aliases for gain in gains):
+            return []
+        gains += with_average(whole, "source × target", whole.effect(SOURCE, TARGET))
+        if spec.block:
+            rows = self.table[self.table[spec.block] == self.table[spec.block].min()]
+            first = Measured(
+                analyze(rows, replace(spec, responses=spec.responses[:1])), whole.response
+            )
+            chain = with_average(
+                first, "their chain, before the fold-over,", first.effect(KEY, HEADS)
+            )
+            gains = chain + gains if all(gain.estimate.aliases for gain in chain) else gains
+        return [gain.judge(Rates(alpha, alpha), trusting=True).deciding for gain in gains]
 
 
 def applies(spec: Spec) -> bool:
@@ -40,6 +70,7 @@ def applies(spec: Spec) -> bool:
     return (
         all(len(each) == 2 for each in levels.values())
         and all(name in levels and all(map(is_number, levels[name])) for name in FACTORS)
+        and spec.model == "auto"
         and bool(spec.responses)
         and spec.responses[0].goal != "none"
     )
@@ -50,15 +81,25 @@ def verdicts(table: pd.DataFrame, spec: Spec, splits: Runs | None = None) -> lis
     if not applies(spec) or spec.responses[0].name not in table:
         return []
     others = [name for name in spec.groups if name != PAIR]
-    spec = replace(spec, groups=(PAIR,) * (PAIR in spec.groups))
+    of_splits = splits and _analysed(*splits)
+    levels = {factor.name: list(factor.levels) for factor in spec.factors}
     found = []
-    for levels, rows in table.groupby(others) if others else [((), table)]:
-        rules, rates = Rules((rows, spec), splits), Rates(spec.alpha, spec.alpha)
-        judged = [each for claim in rules.claims() for each in _judged(claim, rates)]
-        condition = setting_text(dict(zip(others, levels, strict=True)))
-        separation = _separation(rows, spec, rates)
-        found.append(Verdicts(condition, rules.measured.pairs, judged, separation))
+    for key, rows in table.groupby(others) if others else [((), table)]:
+        analysis = _analysed(rows, spec)
+        corners = rows[list(levels)][lambda columns: columns.isin(levels).all(axis=1)]
+        every = claims(analysis, corners.drop_duplicates().to_dict("records"), of_splits)
+        rates = Rates(analysis.alpha, analysis.alpha)
+        judged = [each for claim in every for each in _judged(claim, rates)]
+        condition = setting_text(dict(zip(others, key, strict=True)))
+        found.append(Verdicts(condition, rows, analysis, judged))
     return found
+
+
+def _analysed(table: pd.DataFrame, spec: Spec) -> Analysis:
+    primary, *others = spec.responses
+    responses = (primary, *(each for each in others if each.name in MARGINS))
+    groups = (PAIR,) if PAIR in spec.groups else ()
+    return analyze(table, replace(spec, responses=responses, groups=groups, costs=(), contrasts=()))
 
 
 def _judged(claim: Claim, rates: Rates) -> Iterator[Judged]:
@@ -69,24 +110,3 @@ def _judged(claim: Claim, rates: Rates) -> Iterator[Judged]:
     )
     for part in claim.parts:
         yield from _judged(part, All([each.test for each in claim.parts]).shared(rates))
-
-
-def _separation(table: pd.DataFrame, spec: Spec, rates: Rates) -> list[Evidence]:
-    primary = spec.responses[0]
-    whole = Measured(table, spec, primary.name)
-    terms = {"key × heads": (KEY, HEADS), "source × target": (SOURCE, TARGET)}
-    if any(whole.effect(pair, KEY, HEADS).aliased for pair in whole.pairs):
-        return []
-    sources = [(name, whole, factors) for name, factors in terms.items()]
-    if spec.block:
-        first = Measured(table[table[spec.block] == table[spec.block].min()], spec, primary.name)
-        if all(first.effect(pair, KEY, HEADS).aliased for pair in whole.pairs):
-            sources.insert(0, ("their chain, before the fold-over,", first, (KEY, HEADS)))
-    rows = []
-    for name, measured, factors in sources:
-        each = {within(pair): measured.effect(pair, *factors) for pair in whole.pairs}
-        each |= {" on average": mean(list(each.values()))} if len(each) > 1 else {}
-        for where, contrast in each.items():
-            test = Gain(name + where, contrast, primary.label or primary.name, spec.margin or 0)
-            rows.append(test.judge(rates, trusting=True).deciding)
-    return rows
