@@ -12,7 +12,7 @@ tie: output  # none; output shares the target embedding with the output layer; a
 init: quick  # with which short runs get further; or plain
 # The sizes at which optim.lr applies as it stands; null switches µP's rules off. They are the
 # scale's low levels, written out, so that changing a level leaves the other runs as they are.
-mup_base: ${scale.mup_base}
+mup_base: ${oc.select:scale.mup_base,null}
 positions: sinusoidal  # or learned, rotary, none
 max_positions: ${train.seq_len}  # with a learned vector of their own; later ones share one more
 rotary_dim: null  # the part of key_dim that rotates; null is all of it, or half with kv_latent
