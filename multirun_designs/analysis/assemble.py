@@ -22,6 +22,7 @@ from multirun_designs.analysis.layout import Row, is_interaction
 from multirun_designs.analysis.lenth import lenth_for, pseudo_error, t_limits
 from multirun_designs.analysis.levels import best_level, level_rows
 from multirun_designs.analysis.models import standard_models
+from multirun_designs.analysis.regression.shape import shape_of
 from multirun_designs.analysis.results import COLUMNS, Advice, Analysis
 from multirun_designs.analysis.runs import Notes, Runs
 from multirun_designs.design import Design
@@ -36,6 +37,11 @@ def analyze(table: pd.DataFrame, spec: Spec) -> Analysis:
     If it has a `status` column, only rows that say `done` count. Too few runs are no error: the
     tables are then short or empty, and `inestimable` and `notes` say why.
     """
+    if shape := shape_of(table, spec):
+        # It imports scipy.spatial, which a two-level analysis should not wait for.
+        from multirun_designs.analysis.regression.assemble import regression
+
+        return regression(table, shape)
     spec, notes = _rising(spec) if spec.listed else spec, Notes()
     runs = Runs(table, spec, notes)
     design = _design(runs)

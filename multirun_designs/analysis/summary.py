@@ -9,6 +9,8 @@ from scipy import special
 from multirun_designs.analysis.estimates import Fit
 from multirun_designs.analysis.layout import Row
 from multirun_designs.analysis.models import Model, standard_models
+from multirun_designs.analysis.regression.result import Regression
+from multirun_designs.analysis.regression.summary import result_summary
 from multirun_designs.analysis.results import Analysis
 from multirun_designs.design import Design, design_summary, letters
 from multirun_designs.design.estimable import independent
@@ -32,6 +34,8 @@ def analysis_summary(
     group = group or (analysis.groups[0] if len(analysis.groups) == 1 else "")
     if group not in analysis.groups:
         raise UserError(f"Name one of the groups: {', '.join(analysis.groups)}.")
+    if isinstance(analysis, Regression) and (own_result := analysis.results.get((response, group))):
+        return _plain(result_summary(own_result, analysis.kind == "surface", models or {}))
     if (fit := analysis.fit(response, group)) is None:
         where = f" of {group}" if group else ""
         raise UserError(f"No finished run{where} has a value of {response}.")

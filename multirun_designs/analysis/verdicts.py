@@ -45,7 +45,7 @@ class Estimates:
     tiers: Sequence[Tier] = ()
     """The leading terms, and then the interactions if they are judged apart."""
 
-    def judged(self, alpha: float, split: int, margin: float | None, looks: int = 1) -> list[Row]:
+    def judged(self, alpha: float, split: float, margin: float | None, looks: int = 1) -> list[Row]:
         """A row for each term, where these estimates have 1/`split` of the error rate."""
         values, se = self.values, self.se
         p, adjusted, one, every, threshold = np.full((5, len(values)), np.nan)

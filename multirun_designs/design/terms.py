@@ -30,7 +30,7 @@ def term_name(term: Term, factors: Sequence[str], sign: int = 1) -> str:
     return ("-" if sign < 0 else "") + (joint.join(factors[index] for index in term) or "the mean")
 
 
-def parse_term(text: str, factors: Sequence[str]) -> Term:
+def parse_term(text: str, factors: Sequence[str], *, squares: bool = False) -> Term:
     """Read `key_dim*heads`, `key_dim:heads`, `key_dim × heads`, `key_dim x heads` or `CE`."""
     text = text.strip()
     if text in factors:
@@ -47,7 +47,7 @@ def parse_term(text: str, factors: Sequence[str]) -> Term:
                 f"{part!r} in {text!r} is not a factor. The factors are {legend(factors)}; "
                 "join their names with * or write their letters together."
             )
-    if len(set(found)) < len(found):
+    if len(set(found)) < len(found) and not (squares and len(found) == 2):
         raise UserError(f"{text!r} names a factor twice.")
     return tuple(sorted(found))
 

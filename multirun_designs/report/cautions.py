@@ -8,7 +8,7 @@ import pandas as pd
 from multirun_designs.analysis import Analysis
 from multirun_designs.analysis.layout import MEASURED
 from multirun_designs.console import count, listing
-from multirun_designs.report.content import Statement
+from multirun_designs.report.content import KEEP_IN_MIND, Statement
 from multirun_designs.report.naming import (
     among,
     by_size,
@@ -22,13 +22,11 @@ from multirun_designs.report.naming import (
 from multirun_designs.report.numbers import level, number, places
 from multirun_designs.spec import SENSE
 
-TOPIC = "Keep in mind"
-
 
 def cautions(analysis: Analysis) -> list[Statement]:
     """On the primary response."""
     told = [*_outliers(analysis), *_disagreements(analysis), *_data(analysis), *_looks(analysis)]
-    return [Statement(claim, detail, topic=TOPIC) for claim, detail in told]
+    return [Statement(claim, detail, topic=KEEP_IN_MIND) for claim, detail in told]
 
 
 def _outliers(analysis: Analysis) -> list[tuple[str, str]]:

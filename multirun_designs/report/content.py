@@ -9,6 +9,9 @@ import pandas as pd
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+MATTERS, ASKED = "What matters", "Named contrasts"
+NEGLIGIBLE, OPEN, KEEP_IN_MIND = "What does not matter", "Still open", "Keep in mind"
+
 
 @dataclass(frozen=True)
 class Statement:

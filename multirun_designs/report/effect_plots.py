@@ -68,7 +68,7 @@ def effects(analysis: Analysis, response: str, group: str = "") -> Figure | None
     rows = rows[rows["group"] == group] if group else rows
     if rows.empty:
         return None
-    what = "Effect on" if analysis.kind == "factorial" else "Difference in"
+    what = "Effect on" if analysis.kind != "list" else "Difference in"
     return intervals(analysis, {f"{what} {response_label(analysis.spec, response)}": rows})
 
 

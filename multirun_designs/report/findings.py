@@ -12,10 +12,11 @@ from typing import Any
 import pandas as pd
 
 from multirun_designs.analysis import Analysis
+from multirun_designs.analysis.regression.result import Regression
 from multirun_designs.console import count, listing
 from multirun_designs.design.terms import term_name
 from multirun_designs.report.cautions import cautions
-from multirun_designs.report.content import Findings, Statement
+from multirun_designs.report.content import ASKED, MATTERS, NEGLIGIBLE, OPEN, Findings, Statement
 from multirun_designs.report.naming import (
     MOST_NAMED,
     among,
@@ -31,9 +32,7 @@ from multirun_designs.report.naming import (
     with_levels,
 )
 from multirun_designs.report.numbers import interval, level, number, places
-
-MATTERS, ASKED = "What matters", "Named contrasts"
-NEGLIGIBLE, OPEN = "What does not matter", "Still open"
+from multirun_designs.report.regression.sentences import regression_findings
 
 
 def estimate(row: Any) -> str:
@@ -54,6 +53,11 @@ def findings(analysis: Analysis, response: str = "") -> Findings:
         return Findings(
             f"These runs give no estimate of noise, so no effect on {name} is judged.", [], []
         )
+    asked = named_contrasts(analysis, every, averages)
+    qualified = cautions(analysis) if response == analysis.primary else []
+    if isinstance(analysis, Regression):
+        told = regression_findings(analysis, response)
+        return replace(told, rest=[*asked, *told.rest, *qualified])
     shared = by_size(joint[joint["scope"].isin(("universal", "average", "depends"))])
     own = by_size(
         effects[(effects["verdict"] == "finding") & ~effects["term"].isin(shared["term"])]
@@ -73,9 +77,8 @@ def findings(analysis: Analysis, response: str = "") -> Findings:
         lead += f" The reference is {reference(analysis)}."
     others = joint if len(joint) else effects
     left = others[is_main(others) & ~others["term"].isin(terms)]
-    rest = [*named_contrasts(analysis, every, averages), *_rest(analysis, left, response)]
-    rest += _not_idle(analysis, left, [shared, own])
-    rest += cautions(analysis) if response == analysis.primary else []
+    rest = [*asked, *_rest(analysis, left, response)]
+    rest += _not_idle(analysis, left, [shared, own]) + qualified
     return Findings(lead, [replace(each, topic=MATTERS) for each in found], rest)
 
 

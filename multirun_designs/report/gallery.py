@@ -1,16 +1,19 @@
 """The standard plots by name, with their captions: for the page, and one by one for a notebook."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from matplotlib.figure import Figure
 
 from multirun_designs.analysis import Analysis
+from multirun_designs.analysis.regression.result import Regression
 from multirun_designs.errors import UserError
 from multirun_designs.report import canvas, effect_plots, mean_plots, run_plots
 from multirun_designs.report.content import Plot
 from multirun_designs.report.naming import among, letter_key, rows_of
+from multirun_designs.report.regression import plots as surface_plots
 
-Draw = Callable[[Analysis, str, str], Figure | None]
+Draw = Callable[[Any, str, str], Figure | None]
 MOST_GROUPS_PLOTTED_APART = 6
 
 _PLOTS: dict[str, Draw] = {
@@ -21,9 +24,10 @@ _PLOTS: dict[str, Draw] = {
     "interactions": mean_plots.interactions,
     "cube": mean_plots.cube,
     "curves": mean_plots.curves,
+    "contours": surface_plots.contours,
     "residuals": run_plots.residuals,
 }
-_APART = ("pareto", "half-normal", "interactions", "cube")
+_APART = ("contours", "pareto", "half-normal", "interactions", "cube")
 _CAPTIONS = {
     "effects": "Effects with their intervals: thick for pointwise, thin for simultaneous. "
     "A filled point is a finding; a shaded band is the margin for negligible effects.",
@@ -35,8 +39,21 @@ _CAPTIONS = {
     "that are not parallel may be due to any member of the chain in the title.",
     "cube": "Cube plot{}: the mean at each corner of the largest factors that were fully crossed.",
     "curves": "The mean at each level, with its interval, where that factor alone changes.",
-    "residuals": "Residuals of the model that holds only the findings. Look for a funnel, a bend "
-    "or a lone point.",
+    "contours": "Contours of the fitted surface{}, with any other factor at its best. Darker is "
+    "better. The dashed line bounds the settings that may be the true optimum.",
+    "residuals": "Residuals of the model: with two levels, the one that holds only the findings. "
+    "Look for a funnel, a bend or a lone point.",
+}
+_BEYOND_TWO_LEVELS: dict[str, tuple[Draw, str]] = {
+    "curves": (
+        surface_plots.curves,
+        "Along each factor, with pointwise intervals: the mean at each level or, for a surface, "
+        "a cut through its best setting.",
+    ),
+    "interactions": (
+        surface_plots.interactions,
+        "The fitted means of combinations{}. Lines that are not parallel show an interaction.",
+    ),
 }
 
 
@@ -44,10 +61,14 @@ def _draw(analysis: Analysis, kind: str, response: str, group: str) -> Figure | 
     """None where the runs do not allow that plot."""
     apart = kind in _APART
     rows = rows_of(analysis.effects, response, group if apart or group else None)
-    if analysis.kind == "list":
+    if isinstance(analysis, Regression):
+        if kind in _BEYOND_TWO_LEVELS:
+            return _BEYOND_TWO_LEVELS[kind][0](analysis, response, group)
+        possible = kind in ("effects", "contours", "residuals") and len(rows)
+    elif analysis.kind == "list":
         possible = kind in ("effects", "curves", "residuals") and len(rows)
     else:
-        possible = kind != "curves" and (rows["kind"] == "effect").any()
+        possible = kind not in ("curves", "contours") and (rows["kind"] == "effect").any()
     return _PLOTS[kind](analysis, response, group) if possible else None
 
 
@@ -57,6 +78,8 @@ def plots(analysis: Analysis, *kinds: str) -> Iterator[Plot]:
             if figure := _draw(analysis, kind, analysis.primary, group):
                 where = among(analysis, group)
                 caption = _CAPTIONS[kind].format(where)
+                if kind in _BEYOND_TWO_LEVELS and isinstance(analysis, Regression):
+                    caption = _BEYOND_TWO_LEVELS[kind][1].format(where)
                 if kind == "pareto" and len(rows_of(analysis.lenth, analysis.primary, group)):
                     caption += " Dark lines are Lenth's limits from Student's t, as in Minitab."
                 yield Plot(f"{kind} {group}" if where else kind, caption, figure)
@@ -65,8 +88,8 @@ def plots(analysis: Analysis, *kinds: str) -> Iterator[Plot]:
 def plot(analysis: Analysis, kind: str, *, response: str = "", group: str = "") -> Figure | None:
     """One of the report's plots, or None if the runs do not allow it.
 
-    `kind` is effects, pareto, half-normal, main-effects, interactions, cube, curves or residuals.
-    Without a `group`, a plot shows all groups if it can, and else the first.
+    `kind` is effects, pareto, half-normal, main-effects, interactions, cube, curves, contours or
+    residuals. Without a `group`, a plot shows all groups if it can, else the first.
     """
     responses = [known.name for known in analysis.spec.responses]
     for value, known in ((kind, _PLOTS), (response, responses), (group, analysis.groups)):

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from multirun_designs.analysis import Analysis
+from multirun_designs.analysis.regression.result import Regression
 from multirun_designs.design import Design, describe, letters
 from multirun_designs.report import listings
 from multirun_designs.report.content import Block, Section, Table
@@ -15,6 +16,7 @@ from multirun_designs.report.naming import (
     rows_of,
 )
 from multirun_designs.report.numbers import level, number
+from multirun_designs.report.regression.method import model_in_words
 
 _NOISE = {
     "pure error": "Noise is the pure error: the spread between runs that repeat a setting, with "
@@ -66,6 +68,8 @@ def _judging(analysis: Analysis) -> list[str]:
         if analysis.kind == "factorial"
         else f"Each setting is compared with the reference, which is {reference(analysis)}."
     )
+    if isinstance(analysis, Regression):
+        effect = model_in_words(analysis)
     noise = [_NOISE[used] for used in fits["method"].unique()]
     if deviations := [
         f"{number(fit.noise)}{f' ({fit.group})' if fit.group else ''}"

@@ -31,10 +31,8 @@ def by_size(effects: pd.DataFrame) -> pd.DataFrame:
 
 
 def is_main(effects: pd.DataFrame) -> pd.Series:
-    """Main effects or, in a list of runs, the differences from the reference."""
-    return (effects["kind"] == "difference") | (effects["kind"] == "effect") & (
-        effects["order"] == 1
-    )
+    """Estimates that concern one factor or, in a list of runs, a difference from the reference."""
+    return (effects["kind"] == "difference") | (effects["order"] == 1)
 
 
 def response_label(spec: Spec, name: str) -> str:

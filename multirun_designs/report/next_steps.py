@@ -3,6 +3,7 @@
 import pandas as pd
 
 from multirun_designs.analysis import Advice, Analysis
+from multirun_designs.analysis.regression.result import Regression
 from multirun_designs.console import count, listing
 from multirun_designs.report.commands import (
     confirm_command,
@@ -13,9 +14,13 @@ from multirun_designs.report.commands import (
 from multirun_designs.report.content import Statement
 from multirun_designs.report.naming import among, response_label, rows_of, setting_text
 from multirun_designs.report.numbers import interval, number, places
+from multirun_designs.report.regression.best import regression_best
+from multirun_designs.report.regression.mapping import mapping_step
 
 
 def best_settings(analysis: Analysis) -> list[Statement]:
+    if isinstance(analysis, Regression):
+        return regression_best(analysis)
     spec = analysis.spec
     name = response_label(spec, analysis.primary)
     extreme = "lowest" if spec.responses[0].goal == "min" else "highest"
@@ -48,7 +53,9 @@ def best_settings(analysis: Analysis) -> list[Statement]:
 
 
 def advice(analysis: Analysis) -> list[Statement]:
-    return [_advise(analysis, item) for item in analysis.advice]
+    """Curvature is answered by the step that maps it."""
+    steps = [_advise(analysis, item) for item in analysis.advice if item.kind != "curvature"]
+    return steps + mapping_step(analysis)
 
 
 def _advise(analysis: Analysis, item: Advice) -> Statement:
@@ -62,6 +69,4 @@ def _advise(analysis: Analysis, item: Advice) -> Statement:
         return Statement(claim, reason, fold_command(analysis, item))
     if item.kind == "replicate":
         return Statement("Add a replicate of the design.", reason, replicate_command(analysis))
-    if item.kind == "finish":
-        return Statement("Finish the missing runs.", reason, sweep_command(spec, {}))
-    return Statement("Try more than two levels, as a list of runs.", reason)
+    return Statement("Finish the missing runs.", reason, sweep_command(spec, {}))

@@ -14,6 +14,7 @@ from multirun_designs.report import listings
 from multirun_designs.report.findings import findings
 from multirun_designs.report.naming import group_noun, rows_of, within
 from multirun_designs.report.numbers import level
+from multirun_designs.report.regression.tables import model_tables
 from multirun_designs.report.terminal import aligned, summary, told
 
 _ANOVA = {"df": "DF", "ss": "Adj SS", "ms": "Adj MS", "f": "F", "p": "p"}
@@ -24,6 +25,7 @@ def as_text(analysis: Analysis, terms: Sequence[str] = ()) -> str:
     spec, response = analysis.spec, analysis.primary
     factors = "; ".join(f"{f.name} ({', '.join(map(level, f.levels))})" for f in spec.factors)
     roles = {"Groups": ", ".join(spec.groups), "Replicates": spec.replicate, "Blocks": spec.block}
+    roles["Whole plots"] = spec.whole_plot
     used = {"Runs used": str(rows_of(analysis.fits, response)["runs"].sum()), "Factors": factors}
     heading = [f"{role}: {name}" for role, name in (used | roles).items() if name]
     parts = [summary(analysis, every_effect=True)]
@@ -31,7 +33,8 @@ def as_text(analysis: Analysis, terms: Sequence[str] = ()) -> str:
     parts.append("\n".join(heading))
     if analysis.design is not None:
         parts.append(f"The design, repeats aside:\n{describe(analysis.design)}")
-    tables = {
+    tables = {caption: table for _, caption, table in model_tables(analysis)}
+    tables |= {
         "Means": listings.levels(analysis, response),
         "For comparison, Lenth's pointwise (ME) and simultaneous (SME) limits": listings.lenth(
             analysis, response

@@ -13,6 +13,7 @@ from multirun_designs.report.naming import (
     response_label,
     within,
 )
+from multirun_designs.report.regression.tables import model_tables
 
 MOST_RESPONSES_IN_A_GRID = 12
 
@@ -22,8 +23,9 @@ def primary(analysis: Analysis) -> list[Section]:
     name, noun = response_label(spec, response), group_noun(spec)
     level = f"{confidence(spec)} intervals"
     effects: list[Block] = [
-        *plots(analysis, "effects", "pareto", "half-normal", "main-effects", "curves"),
+        *plots(analysis, "contours", "effects", "pareto", "half-normal", "main-effects", "curves"),
         *plots(analysis, "interactions", "cube"),
+        *(Table(*each) for each in model_tables(analysis)),
         Table("levels", f"Mean {name} at each setting", listings.levels(analysis, response)),
         Table(
             "effects in brief",
@@ -71,8 +73,9 @@ def primary(analysis: Analysis) -> list[Section]:
     ]
     for model, terms in (("full", "every term"), ("reduced", "the findings and their parents")):
         caption = f"ANOVA of {name} with {terms}; p is not corrected"
+        anova = listings.anova(analysis, response, model)
         checks.append(
-            Table(f"anova {model}", caption, listings.anova(analysis, response, model), True)
+            Table(f"anova {model}", caption, anova, analysis.kind in ("factorial", "list"))
         )
     return [
         Section(f"Effects on {name}", effects),

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from multirun_designs.analysis import Analysis
+from multirun_designs.analysis.regression.result import Regression
 from multirun_designs.console import printable, text_table
 from multirun_designs.report.content import Findings, Statement
 from multirun_designs.report.findings import findings
@@ -55,7 +56,8 @@ def _effects(analysis: Analysis, group: str, every_effect: bool) -> str:
     rows = rows if every_effect else rows[is_main(rows) | (rows["kind"] == "contrast")]
     if rows.empty:
         return ""
-    spec, narrowest = analysis.spec, (rows["high"] - rows["effect"]).min()
+    spec = analysis.spans(group) if isinstance(analysis, Regression) else analysis.spec
+    narrowest = (rows["high"] - rows["effect"]).min()
     decimals = places(narrowest) if narrowest > 0 else places(rows["effect"].abs().max(), 3)
 
     def line(row: Any) -> list[str]:
@@ -70,7 +72,7 @@ def _effects(analysis: Analysis, group: str, every_effect: bool) -> str:
 
     head = ["Effect", "Pointwise", "Simultaneous", "Verdict", "Term"]
     what = "Effects" if every_effect else "Main effects"
-    what = f"{what} on" if analysis.kind == "factorial" else "Differences from the reference in"
+    what = f"{what} on" if analysis.kind != "list" else "Differences from the reference in"
     title = f"{what} {response_label(spec, analysis.primary)}{within(group)}"
     body = text_table([head, *map(line, rows.itertuples())], right=range(3), indent="  ")
     return f"{title}, with {confidence(spec)} intervals\n{body}"

@@ -216,7 +216,9 @@ def test_the_front_averages_seeds():
 def test_a_list_gives_a_curve_and_differences_from_its_first_row():
     y = np.array([[5.0, 5.2, 5.1], [3.0, 3.2, 3.1], [5.1, 5.3, 5.2]])
     table = pd.DataFrame({"k": np.repeat([32, 8, 64], 3), "y": y.ravel()})
-    spec = Spec(factors=(Factor(name="k", levels=(32, 8, 64)),), responses=SPEC.responses)
+    spec = Spec(
+        factors=(Factor(name="k", levels=(32, 8, 64)),), responses=SPEC.responses, model="list"
+    )
     analysis = analyze(table[::-1], spec)
     half = stats.t.isf(0.025, 6) * np.sqrt(y.var(axis=1, ddof=1).mean() / 3)
     assert analysis.levels.high.to_numpy() == pytest.approx(y.mean(axis=1) + half)

@@ -142,7 +142,7 @@ def test_commands_survive_the_shell_and_use_a_fresh_seed():
     confirm = shlex.split(best_settings(analysis)[0].command)
     assert confirm[:6] == ["python", "app.py", "-m", arguments[1], "src=low", "tgt=high"]
     assert confirm[10:] == ["+pair=de", "seed=102", "design.kind=single"]
-    (fold,) = advice(analysis)
+    fold, _ = advice(analysis)
     *repeated, change = shlex.split(fold.command)
     assert repeated == ["python", "app.py", "-m", *spec.arguments]
     assert change == f"design.fold={analysis.advice[0].fold_on[0]}"
@@ -314,7 +314,7 @@ def list_of_runs(seeds):
     table = pd.DataFrame({"heads": [8, 1, 4, 16] * seeds, "y": [5.0, 2.0, 4.0, 5.1] * seeds})
     table["y"] += 0.1 * (table.index // 4)
     factor = md.Factor(name="heads", levels=(8, 1, 4, 16))
-    return table, md.Spec(factors=(factor,), responses=(md.Response(name="y"),))
+    return table, md.Spec(factors=(factor,), responses=(md.Response(name="y"),), model="list")
 
 
 def test_a_list_of_runs_gives_a_curve_and_names_its_reference():

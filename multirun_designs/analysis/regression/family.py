@@ -1,0 +1,126 @@
+"""Everything that can be a finding on one response: each group's estimates, and those across."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from multirun_designs.analysis.contrasts import NotEstimableError
+from multirun_designs.analysis.joint import scope
+from multirun_designs.analysis.layout import Row, term_row
+from multirun_designs.analysis.regression.answers import Rule, answers, combined
+from multirun_designs.analysis.regression.contrasts import contrast_weights
+from multirun_designs.analysis.regression.model import Model, Sample, chosen_terms
+from multirun_designs.analysis.regression.questions import described, questions, weights_of
+from multirun_designs.analysis.regression.result import Result
+from multirun_designs.analysis.regression.samples import Samples
+from multirun_designs.analysis.regression.screening import halves_of, screened
+from multirun_designs.analysis.verdicts import shares
+from multirun_designs.design.quadratic import tied_factors
+from multirun_designs.design.terms import Term
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    results: dict[str, Result]
+    joint: list[Row]
+    differences: list[Row]
+
+    @property
+    def rows(self) -> list[Row]:
+        own = [row | {"group": g} for g, result in self.results.items() for row in result.effects]
+        return own + self.joint + self.differences
+
+
+def judge(samples: Samples, response: str, without: Sequence[int] = ()) -> Family:
+    spec, groups = samples.spec, samples.of(response, without)
+    rule = Rule(spec.alpha, shares(len(groups)), spec.margin_of(response), samples.runs.looks)
+    results = {group: _fitted(samples, sample, rule) for group, sample in groups.items()}
+    models = {
+        () if each.selected else (each.model.terms, each.model.sample.codings)
+        for each in results.values()
+    }
+    if len(models) > 1:
+        samples.runs.notes.add(
+            "the groups are not compared, since their finished runs support different models.",
+            response,
+        )
+    if len(models) > 1 or len(results) < 2:
+        return Family(results, [], [])
+    return Family(results, *_across_groups(results, rule))
+
+
+def _fitted(samples: Samples, sample: Sample, rule: Rule) -> Result:
+    terms = chosen_terms(sample)
+    halves = halves_of(sample, terms)
+    model, found, effects = (
+        screened(sample, halves, rule) if halves else (Model(sample, terms), None, [])
+    )
+    lost = _lost_terms(model, selected=bool(halves))
+    rows, more = [], []
+    for contrast in samples.spec.contrasts:
+        row = term_row(contrast.name, "contrast", ()) | {"code": ""}
+        try:
+            more.append(
+                contrast_weights(model, contrast.expression, samples.shape.given, bool(halves))
+            )
+            rows.append(row)
+        except NotEstimableError as why:
+            lost.append(
+                {key: row[key] for key in ("term", "label", "order")} | {"reason": str(why)}
+            )
+    parts: dict[Term, list[Row]] = defaultdict(list)
+    if found is None:
+        asked = questions(model)
+        weights = weights_of(model, asked)
+        found = answers(model, described(model, asked) + rows, np.vstack([weights, *more]))
+        effects = found.judged(rule)
+        for question, own in zip(asked, weights, strict=True):
+            if len(question.term) == 1 and question.kind in ("trend", "quadratic"):
+                source = f"{sample.code(question.term)}, {question.name.rpartition(', ')[2]}"
+                parts[question.term].append(model.tested(source, question.name, own[None]))
+    return Result(
+        model=model,
+        answers=found,
+        effects=effects,
+        anova=model.anova(parts),
+        lost=lost,
+        selected=bool(halves),
+    )
+
+
+def _lost_terms(model: Model, selected: bool) -> list[Row]:
+    sample = model.sample
+    reasons: dict[Term, str] = {
+        (index,): "every finished run has it at the same level"
+        for index in np.flatnonzero(np.ptp(sample.points, axis=0) == 0).tolist()
+    }
+    for index in tied_factors(sample.codings, sample.points):
+        reasons[index,] = "the other factors fix its value"
+    for term in () if selected else model.left_out:
+        reasons[term] = "the runs are too few to fit it, so the other estimates take it to be zero"
+    return [
+        {"term": sample.label(term), "label": sample.label(term), "order": len(term), "reason": why}
+        for term, why in reasons.items()
+    ]
+
+
+def _across_groups(results: dict[str, Result], rule: Rule) -> tuple[list[Row], list[Row]]:
+    """Each estimate's average over the groups, and its differences between them."""
+    rows = combined([(1 / len(results), each.answers) for each in results.values()]).judged(rule)
+    pairs = list(combinations(results, 2))
+    differences = []
+    for group, other in pairs:
+        found = combined([(1, results[group].answers), (-1, results[other].answers)])
+        own = found.judged(rule.part(1 / len(pairs)))
+        differences += [row | {"group": group, "other": other} for row in own]
+    for row in rows:
+        own = [other for other in differences if other["term"] == row["term"]]
+        each = [
+            e for result in results.values() for e in result.effects if e["term"] == row["term"]
+        ]
+        row["p_differs"] = np.fmin.reduce([other["p_adjusted"] for other in own])
+        row["scope"] = scope(row, own, each, rule.margin)
+    return rows, differences

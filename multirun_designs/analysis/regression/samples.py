@@ -1,0 +1,85 @@
+"""From a table's rows to the sample of each response and group, with its whole plots."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from multirun_designs.analysis.estimates import Fit
+from multirun_designs.analysis.expressions import check_contrasts
+from multirun_designs.analysis.layout import numbered
+from multirun_designs.analysis.regression.model import Sample, as_fitted
+from multirun_designs.analysis.regression.shape import Shape
+from multirun_designs.analysis.runs import OFF_DESIGN, Notes, Runs
+from multirun_designs.design.quadratic import Setting
+from multirun_designs.errors import UserError
+
+
+class Samples:
+    def __init__(self, table: pd.DataFrame, shape: Shape, notes: Notes) -> None:
+        spec = self.spec = shape.spec
+        self.shape = shape
+        check_contrasts(replace(spec, factors=shape.given))
+        self.runs = runs = Runs(table, replace(spec, scoring=(), contrasts=()), notes)
+        known = (runs.points != OFF_DESIGN).all(axis=1)
+        self._fresh = runs.confirming & (runs.states == "done") & known
+        self._scored = [i for i, factor in enumerate(spec.factors) if factor.name in spec.scoring]
+        if spec.whole_plot and self._scored:
+            raise UserError(
+                f"{spec.whole_plot} and {spec.factors[self._scored[0]].name} would make plots "
+                "within plots, which cannot be analysed. Analyse one way of scoring at a time."
+            )
+        if (
+            spec.whole_plot
+            and (blank := table[spec.whole_plot].isna().to_numpy() & runs.usable).any()
+        ):
+            notes.add(f"Left out {blank.sum()} of the runs, without a value for {spec.whole_plot}.")
+            runs.usable &= ~blank
+
+    def of(self, response: str, without: Sequence[int] = ()) -> dict[str, Sample]:
+        """By group. `without` are rows of the table."""
+        runs = self.runs.without(list(without)) if without else self.runs
+        return {group: self._sample(fit) for group, fit in runs.fits(response).items()}
+
+    def _sample(self, fit: Fit) -> Sample:
+        rows = fit.rows
+        settings = [self._setting(row) for row in rows]
+        return Sample(
+            scales=self.shape.codings,
+            codings=as_fitted(self.shape.codings, settings, self.shape.model == "anova"),
+            settings=settings,
+            y=fit.y,
+            rows=rows,
+            blocks=self.runs.blocks[rows],
+            plots=self._plots(rows),
+            scored=bool(self._scored),
+            draws=fit.resamples,
+        )
+
+    def confirmations(self, response: str, group: str) -> dict[Setting, np.ndarray]:
+        """The responses of the runs that were kept out of the fit, by setting."""
+        y = self.runs.values(response)
+        found: dict[Setting, list[float]] = {}
+        for row in np.flatnonzero(
+            self._fresh & (self.runs.labels == group) & ~np.isnan(y)
+        ).tolist():
+            found.setdefault(self._setting(row), []).append(y[row])
+        return {setting: np.array(values) for setting, values in found.items()}
+
+    def _setting(self, row: int) -> Setting:
+        return tuple(self.runs.setting(self.runs.points[row]).values())
+
+    def _plots(self, rows: np.ndarray) -> np.ndarray | None:
+        spec, runs = self.spec, self.runs
+        if spec.whole_plot:
+            keys = [pd.factorize(runs.table[spec.whole_plot])[0], runs.blocks]
+        elif self._scored:
+            keys = list(np.delete(runs.points, self._scored, axis=1).T)
+            keys.append(
+                pd.factorize(runs.table[spec.replicate])[0] if spec.replicate else runs.blocks
+            )
+        else:
+            return None
+        plots = numbered(np.column_stack(keys)[rows])
+        return plots if plots.max() + 1 < len(rows) else None

@@ -1,0 +1,1 @@
+"""Sentences, tables and plots for designs beyond two levels."""
