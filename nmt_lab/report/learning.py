@@ -55,6 +55,9 @@ def overfitting(analysis: Analysis) -> Section:
     )
     if widens:
         verdict += f" The gap widens with: {_named(widens)}."
+    losses = rows_of(analysis.effects[is_main(analysis.effects)], "valid_loss")
+    if worse := widens & _raising(analysis, losses.set_index(["group", "label"])):
+        verdict += f" Of those, validation loss rises too with: {_named(worse)}."
     columns = {"label": "Term"} | {text: text for text in ACCURACIES.values()}
     caption = "Exploratory effects on token accuracy, as fractions. A filled point is a finding."
     return Section(
