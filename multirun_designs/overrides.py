@@ -14,10 +14,10 @@ def quoted(text: str) -> str:
 
 def literal(text: str) -> str:
     """`text` as an override's value that comes out unchanged, even if it holds `${`."""
-    return spell(re.sub(r"(\\*)\$\{", r"\1\1\\${", text))
+    return as_value(re.sub(r"(\\*)\$\{", r"\1\1\\${", text))
 
 
-def spell(value: Any) -> str:
+def as_value(value: Any) -> str:
     match value:
         case None:
             return "null"
@@ -26,9 +26,9 @@ def spell(value: Any) -> str:
         case str():
             return value if PLAIN_WORD.fullmatch(value) else quoted(value)
         case Mapping():
-            return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
+            return "{" + ",".join(f"{key}:{as_value(item)}" for key, item in value.items()) + "}"
         case list() | tuple():
-            return "[" + ",".join(map(spell, value)) + "]"
+            return "[" + ",".join(map(as_value, value)) + "]"
     return repr(value)
 
 

@@ -43,8 +43,11 @@ def sections(folder: Path, table: pd.DataFrame, analysis: Analysis) -> list[Sect
             if (record := run.record())
         }
         done = table[table[response].notna()]
+        fitted = done[done[confirm] != 1] if (confirm := analysis.spec.confirm) else done
         label = response_label(analysis.spec, response)
-        blocks += _changes(analysis, done, [trials.get(points[n], []) for n in done["run"]], study)
+        blocks += _changes(
+            analysis, fitted, [trials.get(points[n], []) for n in fitted["run"]], study
+        )
         scores: dict[Setting, list[float]] = {}
         for name, score in zip(done["run"], done[response], strict=True):
             scores.setdefault(points[name], []).append(score)

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from multirun_designs.errors import UserError
-from multirun_designs.overrides import spell
+from multirun_designs.overrides import as_value
 from multirun_designs.spec import Factor, Level
 from multirun_designs.study import lock
 from multirun_designs.study.compatibility import Placed, differences
@@ -140,6 +140,9 @@ def _both(old: Manifest | None, new: Manifest, records: list[Record]) -> Manifes
         groups=tuple(groups),
         replicate=replicate,
         block=new.spec.block or old.spec.block,
+        confirm=new.spec.confirm or old.spec.confirm,
+        model=old.spec.model if _mapped(old) and not _mapped(new) else new.spec.model,
+        run_budget=new.spec.run_budget or old.spec.run_budget,
         held_equal=new.spec.held_equal or old.spec.held_equal,
         scoring=tuple(dict.fromkeys(old.spec.scoring + new.spec.scoring)),
         notes=tuple(dict.fromkeys(old.spec.notes + new.spec.notes)),
@@ -154,6 +157,10 @@ def _both(old: Manifest | None, new: Manifest, records: list[Record]) -> Manifes
     return replace(new, spec=spec, keys=ordered, implied=implied, tuning=tuning)
 
 
+def _mapped(manifest: Manifest) -> bool:
+    return manifest.spec.model in ("surface", "constrained")
+
+
 def _factors(
     study: Study, old: Manifest | None, new: Manifest, runs: list[Placed]
 ) -> tuple[tuple[Factor, ...], dict[str, str]]:
@@ -162,12 +169,14 @@ def _factors(
     now = {each.name: each for each in new.spec.factors}
     merged = study.manifest.spec.factors
     open_ended = len(merged) == 1 or any(len(each.levels) != 2 for each in merged)
+    open_ended = open_ended or _mapped(study.manifest)
     factors, changes = [], {}
     for name in (each.name for each in merged):
         used = dict.fromkeys(run.labels[name] for run in runs if not run.record.centre)
         versions = [each[name] for each in (before, now) if name in each]
+        scale = versions[-1].scale or versions[0].scale
         if covering := [each for each in versions if used.keys() <= set(each.levels)]:
-            factors.append(covering[0])
+            factors.append(replace(covering[0], scale=scale))
             continue
         if not open_ended:
             levels = ", ".join(map(str, used))
@@ -179,8 +188,8 @@ def _factors(
         }
         every = tuple(level for level in dict.fromkeys([*known, *used]) if level in used)
         key = study.manifest.keys[name]
-        overrides = tuple(known.get(level, f"{key}={spell(level)}") for level in every)
-        factors.append(Factor(name=name, levels=every, overrides=overrides))
+        overrides = tuple(known.get(level, f"{key}={as_value(level)}") for level in every)
+        factors.append(Factor(name=name, levels=every, overrides=overrides, scale=scale))
     return tuple(factors), changes
 
 
@@ -189,7 +198,8 @@ def _in_blocks(study: Study, old: list[Placed], new: list[Placed]) -> list[Recor
     if not study.manifest.spec.block:
         return [each.record for each in new]
     names = [factor.name for factor in study.manifest.spec.factors]
-    blocks: dict[tuple[Level, ...], int] = {each.at(names): each.record.block or 1 for each in old}
+    fitted = [each for each in old if not each.record.confirm]
+    blocks = {each.at(names): each.record.block or 1 for each in fitted}
     spare = max(blocks.values(), default=0) + 1
     return [
         replace(each.record, block=each.record.block or blocks.get(each.at(names), spare))

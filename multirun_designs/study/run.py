@@ -36,6 +36,9 @@ class Record:
     """Its whole config and group choices, flat: they place it on a factor added later."""
     overrides: tuple[str, ...] = ()
     centre: bool = False
+    """It may stand between or beyond its factors' levels."""
+    confirm: bool = False
+    """It checks a predicted best setting, and so is not fitted."""
     block: int | None = None
     code: str = ""
     tuned: dict[str, int | float | None] = field(default_factory=dict)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BLOCK = "block"
+CONFIRM = "confirm"
 TRIALS = "trials"
 RESERVED = ("run", "status", "cause", BLOCK)
 MIXED_CODE = "The runs were made by more than one version of the code."
@@ -141,7 +142,8 @@ class Study:
             row = {"run": run.name, "status": result.status if result else run.status()}
             labels = {name: self.label(record, name) for name in self.manifest.keys}
             block = {BLOCK: record.block or 1} if self.manifest.spec.block else {}
-            described.append(row | record.shown | labels | record.tuned | block)
+            confirm = {CONFIRM: int(record.confirm)} if self.manifest.spec.confirm else {}
+            described.append(row | record.shown | labels | record.tuned | block | confirm)
             measured.append(run.measured())
             causes.append(result.cause if result else "")
         left = dict.fromkeys(key for row in described for key in row)
@@ -195,7 +197,7 @@ class Study:
         rows = self.rows()
         columns = list(rows[0]) if rows else []
         tuned = [self.manifest.tuning.key] if self.manifest.tuning else []
-        described = {*RESERVED, *self.manifest.keys, *tuned}
+        described = {*RESERVED, *self.manifest.keys, *tuned, self.manifest.spec.confirm}
         return [
             Response(name=name, goal="none")
             for name in columns

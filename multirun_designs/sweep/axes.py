@@ -9,7 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 
 from multirun_designs.errors import UserError
-from multirun_designs.overrides import flatten, spell
+from multirun_designs.overrides import as_value, flatten
 from multirun_designs.study.study import RESERVED
 from multirun_designs.sweep.application import App
 from multirun_designs.sweep.settings import NODES, SweepSettings
@@ -52,7 +52,7 @@ def read_axes(
 ) -> Axes:
     def axis(element: str, levels: Sequence[str]) -> Axis:
         key = element.lstrip("+")
-        name = _column(key, app)
+        name = column_of(key, app)
         if name in RESERVED:
             raise UserError(f"{name} cannot be varied: results.csv has a column of that name.")
         if repeated := [level for level in levels if levels.count(level) > 1]:
@@ -72,7 +72,9 @@ def read_axes(
     fixed = [each for each in overrides if not each.is_sweep_override()]
     swept = [axis(each.get_key_element(), _levels(each)) for each in overrides if each not in fixed]
     design, study = settings.design, settings.study
-    points = [{key: spell(level) for key, level in flatten(row).items()} for row in design.points]
+    points = [
+        {key: as_value(level) for key, level in flatten(row).items()} for row in design.points
+    ]
     declared = [axis(key, levels) for key, levels in _declared(design.factors).items()]
     if points and declared:
         raise UserError("Give design.factors or design.points, not both.")
@@ -97,7 +99,7 @@ def read_axes(
         crossing=tuple(crossing),
         seeds=seeds,
         listed=tuple(
-            {_column(key.lstrip("+"), app): level for key, level in row.items()} for row in points
+            {column_of(key.lstrip("+"), app): level for key, level in row.items()} for row in points
         ),
         arguments=tuple(str(each.input_line) for each in overrides),
     )
@@ -105,12 +107,12 @@ def read_axes(
 
 def replaced(axes: Axes, app: App) -> list[str]:
     """The command's own settings that every run of a list sets anew."""
-    names = {line: _column(line.partition("=")[0].lstrip("+"), app) for line in axes.fixed}
+    names = {line: column_of(line.partition("=")[0].lstrip("+"), app) for line in axes.fixed}
     rows = axes.listed
     return [line for line, name in names.items() if rows and all(name in row for row in rows)]
 
 
-def _column(key: str, app: App) -> str:
+def column_of(key: str, app: App) -> str:
     return next((name for name, source in app.columns.items() if source == key), key)
 
 
@@ -147,14 +149,14 @@ def _declared(factors: dict[str, Any]) -> dict[str, list[str]]:
             continue
         if not isinstance(levels, list) or len(levels) < 2:
             raise UserError(f"design.factors.{key} needs a list of levels, such as [low,high].")
-        declared[key] = [spell(level) for level in levels]
+        declared[key] = [as_value(level) for level in levels]
     return declared
 
 
 def _refuse_set_factors(factors: list[Axis], fixed: list[Override], app: App) -> None:
     by_name = {factor.name: factor for factor in factors}
     for each in fixed:
-        if factor := by_name.get(_column(each.get_key_element().lstrip("+~"), app)):
+        if factor := by_name.get(column_of(each.get_key_element().lstrip("+~"), app)):
             raise UserError(
                 f"{each.input_line} would hold {factor.name} at one level, but the design varies "
                 f"it. Leave it out, or drop the factor with design.factors.{factor.name}=null."

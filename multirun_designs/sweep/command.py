@@ -11,6 +11,7 @@ from typing import Any
 from hydra.core.config_loader import ConfigLoader
 from omegaconf import DictConfig, OmegaConf
 
+from multirun_designs.analysis.expressions import check_contrasts
 from multirun_designs.console import warn
 from multirun_designs.errors import UserError
 from multirun_designs.launch.slurm.site import slurm_settings
@@ -24,8 +25,10 @@ from multirun_designs.sweep.axes import read_axes, replaced
 from multirun_designs.sweep.compose import Composer
 from multirun_designs.sweep.config import pool_of, sweep_settings
 from multirun_designs.sweep.defaults import how_to_continue
+from multirun_designs.sweep.levels import Planned, described
 from multirun_designs.sweep.manifest import manifest_for
-from multirun_designs.sweep.plan import NUMBERED, Plan, Planned, Planner, described
+from multirun_designs.sweep.plan import Plan, Planner
+from multirun_designs.sweep.seeds import NUMBERED
 
 
 class Command:
@@ -64,15 +67,19 @@ class Command:
         manifest = None if self.single else read_manifest(self.folder)
         return Study(self.folder, manifest) if manifest else None
 
-    def plan(self) -> Plan:
-        stored = self.stored()
-        self.planner = Planner(self.axes, self.settings, self.app, self._composer)
-        plan = self.planner.plan(stored)
+    def plan(self, least_seeds: int = 0, fold_on: Sequence[str] = ()) -> Plan:
+        """The command's own runs, or with a further step of a study that runs until it is sure."""
+        stored, settings = self.stored(), self.settings
+        if fold_on:
+            design = replace(settings.design, fold=list(fold_on), separate=None)
+            settings = replace(settings, design=design)
+        planner = Planner(self.axes, settings, self.app, self._composer)
+        plan = planner.plan(stored, least_seeds)
         if stored and (groups := self._new_groups(stored, plan)):
-            study = replace(self.settings.study, groups=[*self.settings.study.groups, *groups])
+            study = replace(settings.study, groups=[*settings.study.groups, *groups])
             self.settings = replace(self.settings, study=study)
-            self.planner = Planner(self.axes, self.settings, self.app, self._composer)
-            plan = self.planner.plan(stored)
+            return self.plan(least_seeds, fold_on)
+        self.levels = planner.levels
         return replace(plan, runs=[run.recording(code=self.code) for run in plan.runs])
 
     def prepare(
@@ -107,7 +114,7 @@ class Command:
         hydra = [line for line in self._master.hydra.overrides.hydra if "hydra.mode=" not in line]
         manifest = manifest_for(
             plan,
-            self.settings.study,
+            self.settings,
             self.app,
             self.folder,
             [*hydra, *self.axes.arguments],
@@ -116,10 +123,12 @@ class Command:
         study = Study(self.folder, manifest)
         records = [run.record for run in plan.runs]
         try:
-            return merge(study, records, self.app.run_name, self.app.follows)
+            merged = merge(study, records, self.app.run_name, self.app.follows)
         except OtherSettings as error:
             advice = how_to_continue(study.records(), self.app, error.keys)
             raise UserError(f"{error}{advice}") from None
+        check_contrasts(merged.study.manifest.spec)
+        return merged
 
     def _name(self) -> str:
         hydra, factors = self._master.hydra, [factor.name for factor in self.axes.factors]
@@ -134,6 +143,7 @@ class Command:
         return [
             key
             for key in self.app.alongside
-            if key not in {*plan.keys.values(), *factors, self.settings.design.tune}
+            if key not in {*plan.keys.values(), *factors, *self.settings.study.groups}
+            and key != self.settings.design.tune
             and len({each.values.get(key, self.app.implied.get(key)) for each in records}) > 1
         ]

@@ -7,9 +7,10 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from multirun_designs.console import listing
 from multirun_designs.errors import UserError
 from multirun_designs.launch.settings import PoolSettings
-from multirun_designs.sweep.settings import DesignSettings, StudySettings, SweepSettings
+from multirun_designs.sweep.settings import SURFACES, DesignSettings, StudySettings, SweepSettings
 from multirun_designs.validation import checked
 
 POOL = "hydra_plugins.multirun_designs_plugin.PoolLauncher"
@@ -24,6 +25,8 @@ def sweep_settings(config: DictConfig) -> SweepSettings:
     values = _plain(config, "study")
     if isinstance(values, dict) and type(values.get("dir")) in (int, float):
         values["dir"] = str(values["dir"])
+    if isinstance(values, dict) and isinstance(values.get("until_sure"), bool):
+        raise UserError("study.until_sure is the most runs that the study may grow to, such as 96.")
     study = checked(values, StudySettings, "study")
     if not isinstance(config.dry_run, bool):
         raise UserError(f"dry_run={config.dry_run}: must be true or false.")
@@ -35,12 +38,17 @@ def sweep_settings(config: DictConfig) -> SweepSettings:
         rising = len(limits) == 2 and -math.inf < limits[0] < limits[1] < math.inf
         _require(rising, "design.tune_range", "must be [LOW,HIGH]")
         _require(design.tune is not None, "design.tune_range", "needs design.tune")
+    for key in ("curved", "axial", "constraints"):
+        kinds = [kind for kind, keys in SURFACES.items() if key in keys]
+        unused = getattr(design, key) != getattr(DesignSettings, key) and design.kind not in kinds
+        _require(not unused, f"design.{key}", f"needs design.kind={listing(kinds, 'or')}")
     _require(0 < study.alpha < 1, "study.alpha", "must lie between 0 and 1")
+    _require(study.until_sure is None or study.until_sure > 1, "study.until_sure", "is too small")
     if isinstance(study.margin, dict):
         study = replace(study, margin=study.margin.get(study.response))
     _require(study.margin is None or study.margin > 0, "study.margin", "must be above 0")
     if design.kind == "single":
-        study = replace(study, dir=None)
+        study = replace(study, dir=None, until_sure=None)
     return SweepSettings(design=design, study=study, dry_run=config.dry_run)
 
 

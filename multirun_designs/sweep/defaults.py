@@ -6,7 +6,7 @@ They come from the values that its runs recorded, so no stored config is ever co
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from multirun_designs.overrides import spell
+from multirun_designs.overrides import as_value
 from multirun_designs.shell import command_line
 from multirun_designs.study.identity import NOT_SET
 from multirun_designs.study.run import Record
@@ -20,7 +20,7 @@ def stored_overrides(records: Sequence[Record], app: App, keys: Iterable[str]) -
     for key in keys:
         stored = [{**app.implied, **each.values, **each.untuned} for each in records]
         if all(each.get(key, NOT_SET) != NOT_SET for each in stored):
-            values = {spell(each[key]) for each in stored}
+            values = {as_value(each[key]) for each in stored}
             lines += [f"{key}={values.pop()}"] if len(values) == 1 else []
     return lines
 

@@ -21,7 +21,7 @@ from multirun_designs.overrides import literal
 from multirun_designs.study.run import Result, Run
 from multirun_designs.sweep.application import App
 from multirun_designs.sweep.job import Job
-from multirun_designs.sweep.plan import Planned
+from multirun_designs.sweep.levels import Planned
 
 POLL_SECONDS = 2.0
 

@@ -4,25 +4,33 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from multirun_designs.console import listing
 from multirun_designs.errors import UserError
 from multirun_designs.overrides import literal
-from multirun_designs.spec import Spec
-from multirun_designs.study.study import BLOCK, Manifest
+from multirun_designs.spec import Contrast, Spec
+from multirun_designs.study.study import BLOCK, CONFIRM, Manifest
 from multirun_designs.sweep.application import App, Prepared
 from multirun_designs.sweep.plan import Plan
-from multirun_designs.sweep.settings import StudySettings
+from multirun_designs.sweep.settings import (
+    SURFACES,
+    DesignSettings,
+    StudySettings,
+    SweepSettings,
+    as_list,
+)
 
 
 def manifest_for(
     plan: Plan,
-    settings: StudySettings,
+    sweep: SweepSettings,
     app: App,
     folder: Path,
     arguments: Sequence[str],
     prepared: Prepared,
 ) -> Manifest:
+    settings, design = sweep.study, sweep.design
     names = [response.name for response in app.responses]
     if names and settings.response not in (None, *names):
         raise UserError(f"study.response={settings.response}: choose one of {', '.join(names)}.")
@@ -39,6 +47,10 @@ def manifest_for(
         groups=tuple(plan.groups),
         replicate=plan.replicate,
         block=BLOCK if any(run.record.block for run in plan.runs) else None,
+        confirm=CONFIRM if design.confirm else None,
+        model=_model(design),
+        contrasts=_contrasts(settings),
+        run_budget=settings.until_sure,
         costs=app.costs,
         margin=settings.margin,
         alpha=settings.alpha,
@@ -61,6 +73,18 @@ def manifest_for(
         sections=tuple(settings.sections),
         tuning=plan.tuning,
     )
+
+
+def _model(design: DesignSettings) -> Literal["auto", "list", "surface", "constrained"]:
+    if design.kind in SURFACES:
+        return "constrained" if design.constraints else "surface"
+    return "list" if design.points else "auto"
+
+
+def _contrasts(settings: StudySettings) -> tuple[Contrast, ...]:
+    if isinstance(named := settings.contrasts, dict):
+        return tuple(Contrast(name=name, expression=text) for name, text in named.items() if text)
+    return tuple(map(Contrast.parse, as_list(named)))
 
 
 def _config_flags() -> list[str]:

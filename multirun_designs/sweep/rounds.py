@@ -27,7 +27,7 @@ from multirun_designs.sweep.application import Ask
 from multirun_designs.sweep.command import Command
 from multirun_designs.sweep.execute import Batch, run_elsewhere, run_in_pool
 from multirun_designs.sweep.job import Job
-from multirun_designs.sweep.plan import Planned
+from multirun_designs.sweep.levels import Planned
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,12 +7,21 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 NODES = ("design", "study", "dry_run")
+SURFACES = {
+    "ccd": ("curved", "centre", "blocks", "axial"),
+    "box-behnken": ("curved", "centre"),
+    "definitive": ("curved", "centre", "runs"),
+    "optimal": ("curved", "runs", "constraints"),
+}
+"""The kinds of response-surface design, each with the keys that it reads."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class DesignSettings:
     factors: dict[str, Any] = field(default_factory=dict)
-    kind: Literal["factorial", "plackett-burman", "single"] = "factorial"
+    kind: Literal[
+        "factorial", "plackett-burman", "ccd", "box-behnken", "definitive", "optimal", "single"
+    ] = "factorial"
     runs: int | None = None
     generators: list[str] | str = field(default_factory=list)
     points: list[dict[str, Any]] = field(default_factory=list)
@@ -24,6 +33,11 @@ class DesignSettings:
     only_block: int | None = None
     seed: int = 1
     noise: float | None = None
+    scales: dict[str, Any] | None = None
+    curved: list[str] | str | None = None
+    axial: float | str = "face"
+    constraints: list[str] | str | None = None
+    confirm: dict[str, Any] | None = None
     tune: str | None = None
     tune_range: list[int | float] | None = None
 
@@ -39,6 +53,8 @@ class StudySettings:
     replicate: str = "seed"
     groups: list[str] = field(default_factory=list)
     ignore: list[str] = field(default_factory=list)
+    contrasts: dict[str, str | None] | list[str] | str | None = None
+    until_sure: int | None = None
     sections: list[str] = field(default_factory=list)
 
 
@@ -47,3 +63,8 @@ class SweepSettings:
     design: DesignSettings = field(default_factory=DesignSettings)
     study: StudySettings = field(default_factory=StudySettings)
     dry_run: bool = False
+
+
+def as_list(value: list[str] | str | None) -> list[str]:
+    """For the keys that take one word or a list."""
+    return [value] if isinstance(value, str) else value or []

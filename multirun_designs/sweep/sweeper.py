@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hydra.types import HydraContext, TaskFunction
 from omegaconf import DictConfig
 
-from multirun_designs.console import text_table, warn
+from multirun_designs.console import count, listing, printable, text_table, warn
 from multirun_designs.errors import UserError
 from multirun_designs.exits import exit_status
 from multirun_designs.launch import workers
@@ -28,10 +28,14 @@ from multirun_designs.sweep.config import pool_of, sweep_settings
 from multirun_designs.sweep.execute import reopen_damaged
 from multirun_designs.sweep.finish import finish
 from multirun_designs.sweep.job import Job
-from multirun_designs.sweep.plan import Plan, Planned
+from multirun_designs.sweep.levels import Planned
+from multirun_designs.sweep.plan import Plan
 from multirun_designs.sweep.rounds import Launcher, Round
 from multirun_designs.sweep.status import tally
 from multirun_designs.sweep.tuning import Tuner, awaiting_tuning
+
+if TYPE_CHECKING:
+    from multirun_designs.analysis.sequential import Step
 
 
 class Sweep:
@@ -59,12 +63,18 @@ class Sweep:
         """The exit status: 0 if every run of this command is done."""
         command = self._command
         plan = self._plan()
+        if (budget := command.settings.study.until_sure) and not plan.factors:
+            raise UserError("study.until_sure needs factors: give levels as KEY=LOW,HIGH.")
+        if budget and budget < len(plan.runs):
+            raise UserError(
+                f"study.until_sure={budget} is less than the {len(plan.runs)} runs planned."
+            )
         if len(plan.runs) == 1 and not (command.given or plan.tuning):
             return run_alone(command, self._launcher, plan)
         return self._run_study(plan, command.folder)
 
-    def _plan(self) -> Plan:
-        return awaiting_tuning(self._command.plan(), self._command)
+    def _plan(self, least_seeds: int = 0, fold_on: Sequence[str] = ()) -> Plan:
+        return awaiting_tuning(self._command.plan(least_seeds, fold_on), self._command)
 
     def _run_study(self, plan: Plan, folder: Path) -> int:
         command, launcher, cluster = self._command, self._launcher, self._launcher.cluster
@@ -99,21 +109,33 @@ class Sweep:
         return int(not whole or any(run.status() != "done" for run in self._runs))
 
     def _rounds(self, plan: Plan, prepared: Prepared) -> Iterator[Round]:
+        """The plan's, and with `study.until_sure` those of each further step."""
         command = self._command
+        yield from self._rounds_of(plan, prepared)
+        while command.settings.study.until_sure and (step := _next_step(command.folder)):
+            plan = self._plan(step.seeds, step.fold_on)
+            study = command.merge(plan).study
+            if len(plan.runs) <= len(self._runs):
+                warn("This command cannot take that step. Type the study's own design again.")
+                return
+            runs, prepared = command.prepare(plan.runs, study.records(), self._launcher.probe)
+            yield from self._rounds_of(replace(plan, runs=runs), prepared)
+
+    def _rounds_of(self, plan: Plan, prepared: Prepared) -> Iterator[Round]:
         if plan.tuning:
-            tuner = Tuner(command, plan, self._launcher.probe)
-            study = self._register(tuner.tuned_plan(), prepared).study
-            yield from tuner.rounds(study)
+            tuner = Tuner(self._command, plan, self._launcher.probe)
+            yield from tuner.rounds(self._register(tuner.tuned_plan(), prepared).study)
             plan = tuner.tuned_plan()
         merged = self._register(plan, prepared)
-        self._runs = merged.runs
+        tried, self._runs = set(self._runs), merged.runs
         runs = [
             (run, planned.recording(block=record.block))
             for run, planned, record in zip(merged.runs, plan.runs, merged.records, strict=True)
-            if None not in record.tuned.values()
+            if run not in tried and None not in record.tuned.values()
         ]
         reopen_damaged(runs, self._app)
-        yield Round(runs=runs, study=merged.study, gpus=prepared.gpus, last=True)
+        last = not self._command.settings.study.until_sure
+        yield Round(runs=runs, study=merged.study, gpus=prepared.gpus, last=last)
 
     def _register(self, plan: Plan, prepared: Prepared) -> Merged:
         """Give the plan's runs their folders. Call with the study held."""
@@ -173,6 +195,26 @@ def sweep(
         workers.stop_server()
     if status:
         raise SystemExit(status)
+
+
+def _next_step(folder: Path) -> "Step | None":
+    # These load pandas, which a sweep otherwise does while its runs are under way.
+    from multirun_designs.analysis.sequential import next_step
+    from multirun_designs.tables.load import load_study
+
+    table, spec = load_study(folder)
+    if "done" not in set(table["status"]):
+        return None
+    step = next_step(table, spec)
+    action = {
+        "seeds": f"Going on to {step.seeds} seeds",
+        "fold": f"Folding on {listing(step.fold_on)}",
+    }
+    more = (
+        f" {action[step.kind]}: {count(step.new_runs, 'new run')}." if step.kind in action else ""
+    )
+    print(f"\n{printable(step.reason + more)}", flush=True)
+    return step if more else None
 
 
 @contextmanager

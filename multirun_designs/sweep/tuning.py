@@ -30,10 +30,11 @@ from multirun_designs.study.trials import (
 )
 from multirun_designs.sweep.application import Ask
 from multirun_designs.sweep.command import Command
-from multirun_designs.sweep.plan import Plan, Planned
+from multirun_designs.sweep.levels import Planned
+from multirun_designs.sweep.plan import Plan
 from multirun_designs.sweep.rounds import Round
+from multirun_designs.sweep.seeds import TRIAL_SEED
 
-TRIAL_SEED = 99_999
 Wanted = tuple[Setting, int]
 """A trial, by its point and its rung."""
 
@@ -228,7 +229,7 @@ class Tuner:
         return Round(runs=runs, study=self._study, gpus=gpus)
 
     def _at(self, run: Planned, value: float, more: dict[str, Any] | None = None) -> Planned:
-        varied = self._command.planner.varied(run, (more or {}) | {self._key: value})
+        varied = self._command.levels.varied(run, (more or {}) | {self._key: value})
         return varied.recording(tuned={self._key: value})
 
     def _accepted(

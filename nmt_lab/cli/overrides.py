@@ -11,14 +11,16 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from multirun_designs.errors import UserError
-from multirun_designs.overrides import literal, quoted, spell
+from multirun_designs.overrides import as_value, literal, quoted
 from nmt_lab.app import FACTORS
 
 FILES = re.compile(r"data\.(pairs\.[^.]+\.)?(train|valid|test)")
 FOLDERS = re.compile(r"study\.dir|data\.cache|hydra\.(run|sweep)\.dir")
 TEXTS = re.compile(r"study\.title|data\.clean\.characters")
-OPEN_NODES = re.compile(r"(data\.pairs|design\.factors)(\..+)?")
+OPEN_NODES = re.compile(r"(data\.pairs|design\.(factors|scales|confirm)|study\.contrasts)(\..+)?")
 """Their keys are the user's to choose, so they need no `+`."""
+FORMULAS = re.compile(r"design\.constraints|study\.contrasts(\..+)?")
+OUTER_COMMA = re.compile(r",(?![^()]*\))")
 NUMBERS = re.compile(r"[-\d., ]+|range\(.*\)")
 IN_QUOTES = re.compile(r"'.*'|\".*\"", re.DOTALL)
 ITEM = re.compile(r"\s*('[^']*'|\"[^\"]*\"|[^,]+)")
@@ -41,6 +43,8 @@ def as_typed(word: str) -> str:
         value = _files(key, value)
     elif FOLDERS.fullmatch(key) or TEXTS.fullmatch(key):
         value = _text(value)
+    elif FORMULAS.fullmatch(key):
+        value = _formulas(value)
     elif key == "design.generators" and value[:1] not in "['\"":
         value = quoted(value)
     elif not _parses(f"key={value}"):
@@ -63,10 +67,26 @@ def _files(key: str, value: str) -> str:
     return _text(value)
 
 
+def _formulas(value: str) -> str:
+    """One, a list of them, or a dictionary that names each."""
+
+    def one(text: str) -> str:
+        text = text.strip()
+        return text if text == "null" or IN_QUOTES.fullmatch(text) else quoted(text)
+
+    items = OUTER_COMMA.split(value[1:-1]) if value[1:-1].strip() else []
+    if _in_brackets(value):
+        return "[" + ",".join(map(one, items)) + "]"
+    if value.startswith("{") and value.endswith("}"):
+        pairs = (item.partition(":") for item in items)
+        return "{" + ",".join(f"{name.strip()}:{one(text)}" for name, _, text in pairs) + "}"
+    return one(value)
+
+
 def _text(value: str) -> str:
     if _exists(value):
         return literal(value)
-    return value if value == "null" or IN_QUOTES.fullmatch(value) else spell(value)
+    return value if value == "null" or IN_QUOTES.fullmatch(value) else as_value(value)
 
 
 def _listed(value: str) -> str:

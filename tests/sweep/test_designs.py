@@ -46,8 +46,8 @@ def test_a_signed_generator_picks_its_half_and_each_run_gets_its_own_values(swee
     assert swept.calls != swept.column("run")
 
 
-def test_lists_cross_declared_factors_which_may_be_groups(sweep):
-    swept = sweep("+design.factors.shape=[round,square] site=x,y seed=2")
+def test_lists_cross_declared_factors_which_may_be_groups(quick):
+    swept = quick("+design.factors.shape=[round,square] site=x,y seed=2")
     assert list(swept.rows[0])[:6] == ["run", "status", "site", "seed", "shape", "y"]
     assert swept.column("y") == ["10.002", "14.002"] * 2
     spec = Study.open("s").spec
@@ -62,15 +62,15 @@ def test_centre_points_lie_midway_and_have_seeds_of_their_own(sweep):
     assert Study.open("s").spec.factors[0].levels == (10, 30)
 
 
-def test_blocks_run_one_after_the_other(sweep):
-    swept = sweep("a=0,1 b=0,1 design.blocks=2")
+def test_blocks_run_one_after_the_other(quick):
+    swept = quick("a=0,1 b=0,1 design.blocks=2")
     block = dict(zip(swept.column("run"), swept.column("block"), strict=True))
     assert [block[name] for name in swept.calls] == ["1", "1", "2", "2"]
     assert swept.column("block") == ["1", "2", "2", "1"]
 
 
-def test_listed_runs_change_the_base_config(sweep):
-    swept = sweep("'design.points=[{},{a:1},{shape:square}]' b=2")
+def test_listed_runs_change_the_base_config(quick):
+    swept = quick("'design.points=[{},{a:1},{shape:square}]' b=2")
     assert [(r["a"], r["shape"], r["y"]) for r in swept.rows] == [
         ("0", "round", "8.001"),
         ("1", "round", "10.001"),
@@ -78,29 +78,29 @@ def test_listed_runs_change_the_base_config(sweep):
     ]
 
 
-def test_replicates_need_no_seed_key(sweep):
-    swept = sweep("a=0,1 ~seed design.replicates=2")
+def test_replicates_need_no_seed_key(quick):
+    swept = quick("a=0,1 ~seed design.replicates=2")
     assert swept.column("replicate") == ["1", "1", "2", "2"]
 
 
-def test_a_dry_run_gives_aliases_and_power_and_writes_nothing(sweep):
-    swept = sweep(f"{FOUR} design.runs=8 design.noise=0.5 dry_run=true")
+def test_a_dry_run_gives_aliases_and_power_and_writes_nothing(quick):
+    swept = quick(f"{FOUR} design.runs=8 design.noise=0.5 dry_run=true")
     assert "ab = cd" in swept.out
     assert "seeds differ by a deviation of 0.5" in swept.out
     assert (swept.status, swept.calls, Path("s").exists()) == (0, [], False)
-    assert "12 runs: 12 left" in sweep(f"{FOUR} design.kind=plackett-burman dry_run=true").out
+    assert "12 runs: 12 left" in quick(f"{FOUR} design.kind=plackett-burman dry_run=true").out
 
 
-def test_a_follow_up_runs_only_new_points_and_only_once(sweep):
+def test_a_follow_up_runs_only_new_points_and_only_once(quick):
     three = "a=0,1 b=0,1 c=0,1 design.runs=4"
-    sweep(three)
-    swept = sweep(f"{three} design.separate=a:c")
+    quick(three)
+    swept = quick(f"{three} design.separate=a:c")
     assert len(swept.calls) == 4
     assert set(points(swept)) == set(product((0, 1), repeat=3))
     assert {row["block"] for row in swept.rows if row["run"] in swept.calls} == {"2"}
-    again = sweep(f"{three} design.separate=a:c")
+    again = quick(f"{three} design.separate=a:c")
     assert (again.status, again.calls) == (0, [])
-    assert "would separate nothing" in sweep(f"{three} design.separate=b:c").err
+    assert "would separate nothing" in quick(f"{three} design.separate=b:c").err
 
 
 @pytest.mark.parametrize(
@@ -117,8 +117,8 @@ def test_a_follow_up_runs_only_new_points_and_only_once(sweep):
         ("a=0,1 study.alpha=5", "study.alpha must lie between 0 and 1"),
     ],
 )
-def test_a_bad_plan_stops_before_any_run(sweep, line, message):
-    swept = sweep(line)
+def test_a_bad_plan_stops_before_any_run(quick, line, message):
+    swept = quick(line)
     assert (swept.status, swept.calls, Path("s").exists()) == (2, [], False)
     assert message in swept.err
 

@@ -17,27 +17,27 @@ def contents():
     return {path: path.read_bytes() for path in Path("s").rglob("*") if path.is_file()}
 
 
-def test_a_study_grows_by_what_is_missing_into_the_study_run_at_once(sweep):
-    sweep("seed=1")
-    assert sweep("seed=1,2").calls == ["seed2"]
-    grown = sweep("shape=round,square seed=1,2")
+def test_a_study_grows_by_what_is_missing_into_the_study_run_at_once(quick):
+    quick("seed=1")
+    assert quick("seed=1,2").calls == ["seed2"]
+    grown = quick("shape=round,square seed=1,2")
     assert sorted(grown.calls) == ["shapesquare-seed1", "shapesquare-seed2"]
     rows = grown.rows
     shutil.rmtree("s")
-    whole = sweep("shape=round,square seed=1,2").rows
+    whole = quick("shape=round,square seed=1,2").rows
     assert [row | {"run": ""} for row in rows] == [row | {"run": ""} for row in whole]
-    smaller = sweep("seed=1")
+    smaller = quick("seed=1")
     assert (smaller.calls, smaller.rows) == ([], whole)
 
 
-def test_one_factor_gains_a_level(sweep):
-    sweep("a=0,1")
-    assert sweep("a=1,5").calls == ["a5-seed1"]
+def test_one_factor_gains_a_level(quick):
+    quick("a=0,1")
+    assert quick("a=1,5").calls == ["a5-seed1"]
     assert Study.open("s").spec.factors[0].levels == (0, 1, 5)
 
 
-def test_changed_settings_are_named_and_never_mixed(sweep):
-    sweep("a=0,1 b=0,1")
+def test_changed_settings_are_named_and_never_mixed(quick):
+    quick("a=0,1 b=0,1")
     before = contents()
     for line, message in {
         "a=0,1 b=0,1 rate=0.7 seed=2": "rate: 0.5 there, 0.7 now",
@@ -45,7 +45,7 @@ def test_changed_settings_are_named_and_never_mixed(sweep):
         "a=0,2 b=0,1": "a: a two-level factor would get the levels 0, 1, 2",
         "a=0,1 b=0,1 c=1,2": "c: a two-level factor would get the levels 0, 1, 2",
     }.items():
-        swept = sweep(line)
+        swept = quick(line)
         assert (swept.status, swept.calls) == (2, [])
         assert message in swept.err
     assert contents() == before
@@ -105,8 +105,8 @@ def test_settings_may_change_while_every_run_has_failed(sweep):
 
 
 @pytest.mark.parametrize("word", ["study.replicate=sede", "study.groups=[sede]"])
-def test_a_mistyped_key_in_the_study_node_is_refused(sweep, word):
-    assert "names sede, which the config" in sweep(f"a=0,1 design.replicates=2 {word}").err
+def test_a_mistyped_key_in_the_study_node_is_refused(quick, word):
+    assert "names sede, which the config" in quick(f"a=0,1 design.replicates=2 {word}").err
 
 
 def test_an_interrupted_study_says_what_is_left_and_how_to_finish(sweep):
@@ -120,8 +120,8 @@ def test_an_interrupted_study_says_what_is_left_and_how_to_finish(sweep):
     assert lines[-1].endswith("-m study.dir=s a=0,1 trouble=interrupt design.seed=5")
 
 
-def test_the_same_command_mends_any_truncated_file(sweep):
-    sweep("a=0,1")
+def test_the_same_command_mends_any_truncated_file(quick):
+    quick("a=0,1")
     whole = contents()
     for name in (
         "study.json",
@@ -131,7 +131,7 @@ def test_the_same_command_mends_any_truncated_file(sweep):
     ):
         path = Path("s", name)
         path.write_bytes(whole[path][:30])
-        swept = sweep("a=0,1")
+        swept = quick("a=0,1")
         assert (swept.status, swept.calls) == (0, ["a1-seed1"] * name.startswith("runs"))
         assert contents() == whole
 
@@ -139,30 +139,30 @@ def test_the_same_command_mends_any_truncated_file(sweep):
 @pytest.mark.parametrize(
     "name", ["study.json", "runs/a0-seed1/run.json", "runs/a0-seed1/result.json"]
 )
-def test_a_newer_format_is_refused(sweep, name):
-    sweep("a=0,1")
+def test_a_newer_format_is_refused(quick, name):
+    quick("a=0,1")
     Path("s", name).write_text(json.dumps({"format": 2}))
-    assert "has format 2, and this release reads up to format 1" in sweep("a=0,1").err
+    assert "has format 2, and this release reads up to format 1" in quick("a=0,1").err
     with pytest.raises(UserError, match="Install a newer release"):
         Study.open("s").rows()
 
 
-def test_changed_code_gets_a_warning_and_a_note(sweep):
-    sweep("a=0,1")
+def test_changed_code_gets_a_warning_and_a_note(quick):
+    quick("a=0,1")
     run = Study.open("s").runs()[0]
     run.register(replace(run.record(), code="older"))
-    swept = sweep("a=0,1")
+    swept = quick("a=0,1")
     assert (swept.status, swept.calls) == (0, [])
     assert "Warning: The code has changed since this study began: older then" in swept.err
     assert "more than one version of the code" in Study.open("s").spec.notes[0]
 
 
-def test_a_folder_of_other_results_is_left_alone(sweep):
+def test_a_folder_of_other_results_is_left_alone(quick):
     Path("s").mkdir()
     Path("s/results.csv").write_text("mine")
-    assert "is not a study, but has its own results.csv" in sweep("a=0,1").err
+    assert "is not a study, but has its own results.csv" in quick("a=0,1").err
     assert contents() == {Path("s/results.csv"): b"mine"}
-    assert "s is not a run, but has files" in sweep("a=1 hydra.run.dir=s", folder=None).err
+    assert "s is not a run, but has files" in quick("a=1 hydra.run.dir=s", folder=None).err
     assert contents() == {Path("s/results.csv"): b"mine"}
 
 
@@ -181,8 +181,8 @@ def test_a_single_run_sets_the_design_and_its_study_aside(sweep):
 
 
 @pytest.mark.parametrize(("response", "margin"), [("y", 0.5), ("more.width", None)])
-def test_a_margin_belongs_to_its_response(sweep, response, margin):
-    sweep(f"study.response={response} study.margin={{y:0.5}}")
+def test_a_margin_belongs_to_its_response(quick, response, margin):
+    quick(f"study.response={response} study.margin={{y:0.5}}")
     spec = Study.open("s").spec
     assert (spec.responses[0].name, spec.margin) == (response, margin)
 
@@ -201,13 +201,13 @@ def test_jobs_on_unlike_machines_cannot_settle_a_setting_differently(tmp_path):
     assert second.record() == first.record()
 
 
-def test_added_responses_stay_until_their_run_is_trained_anew(sweep):
-    sweep("a=0,1")
+def test_added_responses_stay_until_their_run_is_trained_anew(quick):
+    quick("a=0,1")
     extra = Response(name="extra", goal="min", label="an extra")
     for number, run in enumerate(Study.open("s").runs()):
         run.add("more", Added(responses=(extra,), values={"extra": number + 0.5}))
-    assert sweep("a=0,1 seed=1,2").column("extra") == ["0.5", "1.5", "", ""]
+    assert quick("a=0,1 seed=1,2").column("extra") == ["0.5", "1.5", "", ""]
     responses = Study.open("s").spec.responses
     assert (responses[0].name, responses[-1], responses.count(extra)) == ("y", extra, 1)
     Run(Path("s/runs/a0-seed1")).finish(Result(status="done", values={"y": 3}))
-    assert sweep("a=0,1 seed=1,2").column("extra") == ["", "1.5", "", ""]
+    assert quick("a=0,1 seed=1,2").column("extra") == ["", "1.5", "", ""]

@@ -36,6 +36,11 @@ class Sized(Toy):
     columns = {"size": "box.width"}  # noqa: RUF012
 
 
+class Staged(Toy):
+    def describe(self, config):
+        return replace(super().describe(config), stage=-config.a)
+
+
 def task(cfg):
     folder, ranks = Path(HydraConfig.get().runtime.output_dir), current_ranks()
     rank = ranks.rank if ranks else 0
@@ -64,7 +69,7 @@ def loss(cfg):
     if cfg.a == 1 and Path("trouble").exists():
         _misbehave(cfg.trouble, folder)
     ratio = cfg.rate / 0.5 * 16**cfg.a
-    noise = random.Random(str(cfg)).gauss(0, 0.01)
+    noise = random.Random(folder.name).gauss(0, 0.01)
     value = math.log2(ratio) ** 2 - cfg.a + 2 * cfg.b - cfg.d + noise if ratio < 10 else math.nan
     return {"loss": value, "test_loss": value + 1}
 
