@@ -4,6 +4,7 @@ A metric of translations is a function of statistics summed over sentences, as i
 subset or resample of the sentences can be scored without reading them again.
 """
 
+import pkgutil
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -132,10 +133,20 @@ def bleu_tokenizer(language: str, references: Iterable[str]) -> str:
     return next(found, "13a")
 
 
+def user_function(target: str) -> Callable[..., Any]:
+    """This imports the user's code, so `target` must come from the user and not from a run."""
+    try:
+        function: Callable[..., Any] = pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(f"A metric names {target}, which cannot be imported: {error}") from None
+    return function
+
+
 class Scorer:
     """Reads the references once, for any number of systems.
 
     `more_references` holds further streams, with None where a sentence has no such reference.
+    A user's function is given the `sources` and the first references, and its scores are averaged.
     This class alone calls sacrebleu's private methods: its public ones give no statistics for a
     sentence. A test holds the scores to those of `corpus_score`.
     """
@@ -146,13 +157,17 @@ class Scorer:
         language: str,
         *,
         more_references: Sequence[Sequence[str | None]] = (),
-        names: Sequence[str] = ALWAYS,
+        sources: Sequence[str] = (),
+        names: Sequence[Further] = ALWAYS,
         options: ScoreOptions | None = None,
     ) -> None:
         options = options or ScoreOptions()
         tokenize = options.tokenize or bleu_tokenizer(language, references)
         self.options, self._size = replace(options, tokenize=tokenize), len(references)
-        self.metrics = {name: self._built(name) for name in names}
+        self._sources, self._references = sources, references
+        self.entries = {entry.name: entry for entry in map(further_metric, names)}
+        self._functions = {n: user_function(e.target) for n, e in self.entries.items() if e.target}
+        self.metrics = {n: self._built(n) for n in self.entries if n not in self._functions}
         for metric in self.metrics.values():
             metric._ref_cache = metric._cache_references([references, *more_references])
 
@@ -161,12 +176,16 @@ class Scorer:
         if len(translations) != self._size:
             raise ValueError(f"{len(translations)} translations for {self._size} references")
         return {
-            name: np.array(metric._extract_corpus_statistics(translations, None))
-            for name, metric in self.metrics.items()
+            name: self._called(name, translations)
+            if name in self._functions
+            else np.array(self.metrics[name]._extract_corpus_statistics(translations, None))
+            for name in self.entries
         }
 
     def from_totals(self, name: str, totals: np.ndarray) -> float:
         """The score of the sentences whose statistics sum to `totals`."""
+        if name in self._functions:
+            return float(totals[0] / totals[1])
         return float(self.metrics[name]._compute_score_from_stats(totals.tolist()).score)
 
     def resampled(self, name: str, statistics: np.ndarray, draws: int = RESAMPLES) -> list[float]:
@@ -179,7 +198,21 @@ class Scorer:
         return {name: self.from_totals(name, rows.sum(0)) for name, rows in statistics.items()}
 
     def signatures(self) -> dict[str, str]:
-        return {name: str(metric.get_signature()) for name, metric in self.metrics.items()}
+        return {
+            name: entry.target or str(self.metrics[name].get_signature())
+            for name, entry in self.entries.items()
+        }
+
+    def _called(self, name: str, translations: Sequence[str]) -> np.ndarray:
+        """Each sentence's score, beside a 1 that counts it."""
+        target, texts = self.entries[name].target, (self._sources, translations, self._references)
+        try:
+            scores = np.asarray(self._functions[name](*map(list, texts)), dtype=float)
+        except Exception as error:
+            raise UserError(f"The metric {target} failed: {error!r}") from error
+        if scores.shape != (self._size,) or not np.isfinite(scores).all():
+            raise UserError(f"The metric {target} must return a finite number for each sentence.")
+        return np.column_stack((scores, np.ones_like(scores)))
 
     def _built(self, name: str) -> Any:
         build = METRICS[name].build

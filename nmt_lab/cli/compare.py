@@ -10,6 +10,7 @@ from nmt_lab.loading.options import Scoring, Search, require_count
 
 if TYPE_CHECKING:
     from nmt_lab.inference.comparison import Sentence, Test
+    from nmt_lab.metrics import Metric
 
 ALPHA = 0.05
 SEEDS = (
@@ -35,13 +36,13 @@ def main(argv: list[str]) -> int:
 
     from nmt_lab.inference.comparison import common_text, differing, paired_bootstrap
     from nmt_lab.inference.saving import Saver
-    from nmt_lab.inference.scores import Scored, metric_names, scorer_for
+    from nmt_lab.inference.scores import Scored, metrics_for, scorer_for
     from nmt_lab.loading.consent import open_run
     from nmt_lab.loading.overlap import told, trained_rows, unseen_rows
 
     runs = {k: open_run(folder, search) for k, folder in zip("AB", arguments.runs, strict=True)}
     text = common_text(runs["A"], runs["B"], arguments.files, arguments.split)
-    scorer = scorer_for(text, metric_names(runs.values(), scoring), scoring)
+    scorer = scorer_for(text, metrics_for(runs.values(), scoring), scoring)
     options.warn_about([text])
     trained = {letter: trained_rows(run, text) for letter, run in runs.items()}
     rows = unseen_rows(text, trained.values())
@@ -89,7 +90,7 @@ def main(argv: list[str]) -> int:
         ),
         options.paragraph(*checks),
         "",
-        *_test_lines(tests),
+        *_test_lines(tests, scorer.entries),
         "",
         f"They translate {len(sentences):,} of {len(rows):,} sentences differently. By chrF, A is "
         f"better on {len(better['A']):,} and B on {len(better['B']):,}.",
@@ -100,20 +101,20 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _test_lines(tests: "dict[str, Test]") -> list[str]:
-    from nmt_lab.metrics import METRICS
-
+def _test_lines(tests: "dict[str, Test]", metrics: "dict[str, Metric]") -> list[str]:
     rows, verdicts = [["", "A", "B", "B - A", "p"]], []
     for name, test in tests.items():
         scores = [f"{s:.2f} ± {m:.2f}" for s, m in zip(test.scores, test.margins, strict=True)]
-        rows.append([METRICS[name].label, *scores, f"{test.difference:+.2f}", f"{test.p:.4f}"])
-        leader = "B" if (test.difference > 0) == (METRICS[name].goal == "max") else "A"
-        verdict = f"{leader} is better" if test.p < ALPHA else "no difference is shown"
-        verdicts.append(f"by {METRICS[name].label}, {verdict}")
+        rows.append([metrics[name].label, *scores, f"{test.difference:+.2f}", f"{test.p:.4f}"])
+        goal = metrics[name].goal
+        leader = "B" if (test.difference > 0) == (goal != "min") else "A"
+        verdict = f"{leader} is {'higher' if goal == 'none' else 'better'}"
+        verdict = verdict if test.p < ALPHA else "no difference is shown"
+        verdicts.append(f"by {metrics[name].label}, {verdict}")
     return [
         options.table(rows),
         "",
-        text_table([[METRICS[name].label, test.signature] for name, test in tests.items()]),
+        text_table([[metrics[name].label, test.signature] for name, test in tests.items()]),
         "",
         f"On this text, at p < {ALPHA}: {'; '.join(verdicts)}. ± is a score's 95% interval.",
         options.paragraph(SEEDS),

@@ -33,7 +33,7 @@ def add_loading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("loading the run").add_argument
     add("--weights", choices=("last", "best"), help="default: last")
     add("--device", help="cpu, cuda or cuda:N; default: a GPU if there is one")
-    text = "import and run the Python classes that the run's config names"
+    text = "import and run the Python code that the run's config names"
     add("--trust-code", action="store_const", const=True, help=text)
 
 
@@ -53,7 +53,9 @@ def add_text(parser: argparse.ArgumentParser) -> None:
     text = "parallel text as for training, and any data.read.KEY=VALUE that it needs"
     add("files", nargs="*", metavar="FILE", help=f"{text}; without files, the run's own test set")
     add("--split", choices=("valid", "test"), help="which of the run's own sets, without files")
-    text = "beside BLEU and chrF, such as ter,chrf++; default: the run's eval.metrics"
+    text = (
+        "beside BLEU and chrF, such as ter,chrf++,my_package.score; default: the run's eval.metrics"
+    )
     add("--metrics", type=words, metavar="NAME,NAME", help=text)
     add("--save", type=path, metavar="DIR", help="write the text and the translations there")
     add("--force", action="store_true", help=FORCE_HELP)

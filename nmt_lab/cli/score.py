@@ -46,11 +46,10 @@ def numbers(typed: str) -> tuple[int, ...]:
 def _score_run(arguments: argparse.Namespace, search: Search, scoring: Scoring) -> int:
     from nmt_lab.data.languages import Pair
     from nmt_lab.inference.saving import Saver
-    from nmt_lab.inference.scores import Scored, metric_names, scorer_for
+    from nmt_lab.inference.scores import Scored, metrics_for, scorer_for
     from nmt_lab.loading.consent import open_run
     from nmt_lab.loading.overlap import told, trained_rows
     from nmt_lab.loading.text import text_for
-    from nmt_lab.metrics import METRICS
 
     run = open_run(arguments.folder, search)
     if arguments.name or arguments.replace or arguments.by_length:
@@ -59,7 +58,7 @@ def _score_run(arguments: argparse.Namespace, search: Search, scoring: Scoring) 
         )
     if arguments.pair and Pair.parse(arguments.pair) != Pair.parse(run.config.pair):
         raise UserError(f"{run.folder} translates {run.config.pair}, not {arguments.pair}.")
-    text, names = text_for(run, arguments.files, arguments.split), metric_names([run], scoring)
+    text, names = text_for(run, arguments.files, arguments.split), metrics_for([run], scoring)
     scorer, saver = (
         scorer_for(text, names, scoring),
         Saver("score", arguments.save, arguments.force),
@@ -74,9 +73,7 @@ def _score_run(arguments: argparse.Namespace, search: Search, scoring: Scoring) 
     scored = Scored(text, scorer, translator.best(text.sources))
     options.warn(translator.remarks.told())
     saver.write("hyp.txt", scored.translations)
-    whole = scored.summary(range(len(text)), scoring.lengths)
-    rest = sorted(set(range(len(text))).difference(trained or ()))
-    unseen = scored.scores(rest) if trained is not None and rest else None
+    whole, unseen = scored.summary(range(len(text)), scoring.lengths), scored.unseen(trained)
     if arguments.json:
         about = {"run": str(run.folder), "text": text.description}
         check = {"trained_on": None if trained is None else len(trained), "unseen": unseen}
@@ -85,10 +82,10 @@ def _score_run(arguments: argparse.Namespace, search: Search, scoring: Scoring) 
 
     parts = whole["by_length"] | {"all": whole}
     parts |= {"not trained on": unseen} if trained and unseen else {}
-    labels = {name: METRICS[name].label for name in names}
+    labels = {name: metric.label for name, metric in scorer.entries.items()}
     rows = [["Source words", "Sentences", *labels.values(), "Length ratio"]]
     for part, each in parts.items():
-        values = ("" if each[n] is None else f"{each[n]:.2f}" for n in (*names, "length_ratio"))
+        values = ("" if each[n] is None else f"{each[n]:.2f}" for n in (*labels, "length_ratio"))
         rows.append([part, f"{each['sentences']:,}", *values])
     width = max(map(len, labels.values()))
     flatters = "That flatters every score that counts them." if trained else ""
@@ -97,7 +94,7 @@ def _score_run(arguments: argparse.Namespace, search: Search, scoring: Scoring) 
         f"{run.folder}: {options.spoken(translator.settings)}",
         options.paragraph(told("the run", trained, text), flatters),
         "",
-        *(f"{labels[n]:{width}} {whole[n]:6.2f}  {whole['signatures'][n]}" for n in names),
+        *(f"{labels[n]:{width}} {whole[n]:6.2f}  {whole['signatures'][n]}" for n in labels),
         "",
         options.table(rows),
     )

@@ -2,66 +2,58 @@
 
 import argparse
 import sys
-from collections import Counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
 from multirun_designs import Analysis, analyze, load, summary
-from multirun_designs.console import count, listing, printable, text_table
+from multirun_designs.console import count, listing, printable, text_table, warn
 from multirun_designs.errors import UserError
 from multirun_designs.shell import command_line
 from multirun_designs.study.results import write_results
 from multirun_designs.study.run import Run
 from multirun_designs.study.study import Study
 from nmt_lab.cli import options
-from nmt_lab.inference.responses import Column, Responses, TestSet
 from nmt_lab.inference.saving import Saver
 from nmt_lab.inference.scores import Scores
 from nmt_lab.inference.study import select
 from nmt_lab.loading.consent import open_run
 from nmt_lab.loading.options import Scoring, Search
 from nmt_lab.loading.overlap import told
-from nmt_lab.metrics import METRICS
+
+if TYPE_CHECKING:
+    from nmt_lab.inference.responses import Responses, TestSet
 
 
 def score_study(arguments: argparse.Namespace, search: Search, scoring: Scoring) -> int:
     """1 if a finished run could not be scored."""
     study = Study.open(arguments.folder)
     selection = select(study, arguments.files, arguments.split, arguments.pair)
+    options.warn_about([text for text, _ in selection.groups])
+    options.warn(selection.warnings)
+
+    from nmt_lab.inference.responses import Responses
+    from nmt_lab.loading.model import choose_device
+    from nmt_lab.report import report
+
+    choose_device(search.device)
     name = arguments.name or selection.groups[0][0].name
     responses = Responses(study, selection, name, search, scoring, arguments.by_length)
-    options.warn_about([test.text for test in responses.sets])
-    options.warn(selection.warnings)
     jobs = [(run, test) for test in responses.sets for run in test.trained]
     saver = Saver("score", arguments.save, arguments.force)
     for run, test in jobs:
         open_run(run.folder, search)
         saver.under(run.name).begin(test.text.part(test.rows), "hyp.txt")
-
-    from nmt_lab.inference.lines import LineTranslator
-    from nmt_lab.loading.model import choose_device
-    from nmt_lab.report import report
-
-    choose_device(search.device)
     responses.claim(overwrite=arguments.replace)
-    scores, failures, remarks = {}, selection.unreadable, Counter[str]()
+    scores, failures = {}, selection.unreadable
     for run, test in tqdm(jobs, "Scoring", unit="run", leave=False, disable=None):
         try:
-            if not (translations := responses.kept(run)):
-                translator = LineTranslator(run.folder, search)
-                translations = translator.best(test.text.sources)
-                remarks.update(list(translator.remarks.found))
+            translations, scores[run] = responses.score(run, test)
+            saver.under(run.name).write("hyp.txt", translations)
         except UserError as error:
             failures.append(str(error))
-            continue
-        summed = responses.record(run, test, translations).summary(test.rows, scoring.lengths)
-        trained = test.trained[run]
-        check = {"trained_on": None if trained is None else len(trained)}
-        scores[run] = {"text": test.text.description, **summed, **check}
-        scores[run]["left_out"] = len(test.left_out)
-        saver.under(run.name).write("hyp.txt", [translations[row] for row in test.rows])
-    options.warn(f"Some sentences, in {count(n, 'run')}: {each}" for each, n in remarks.items())
+    for remark, runs in responses.remarks.items():
+        warn(f"Some sentences, in {count(runs, 'run')}: {remark}")
 
     write_results(study)
     if study.manifest.spec.factors:
@@ -80,9 +72,9 @@ def score_study(arguments: argparse.Namespace, search: Search, scoring: Scoring)
     return int(bool(failures))
 
 
-def _print_scores(test: TestSet, scores: dict[Run, Scores]) -> None:
+def _print_scores(test: "TestSet", scores: dict[Run, Scores]) -> None:
     signatures = test.scorer.signatures()
-    rows = [["Run", *(METRICS[name].label for name in signatures), *test.ranges]]
+    rows = [["Run", *(test.scorer.entries[name].label for name in signatures), *test.ranges]]
     for run, each in scores.items():
         values = [*map(each.get, signatures), *(s["chrf"] for s in each["by_length"].values())]
         rows.append([run.name, *(f"{value:.2f}" for value in values)])
@@ -98,12 +90,14 @@ def _print_scores(test: TestSet, scores: dict[Run, Scores]) -> None:
         options.paragraph(*checks),
         options.table(rows),
         "",
-        text_table([[METRICS[name].label, signature] for name, signature in signatures.items()]),
+        text_table(
+            [[test.scorer.entries[name].label, signature] for name, signature in signatures.items()]
+        ),
         "",
     )
 
 
-def _print_effects(study: Study, responses: Responses) -> None:
+def _print_effects(study: Study, responses: "Responses") -> None:
     names = {column.metric: column.response.name for column in responses.columns}
     folder, every = study.folder, listing(list(names.values()))
     if not study.manifest.spec.factors:
@@ -111,7 +105,7 @@ def _print_effects(study: Study, responses: Responses) -> None:
         return
     options.print_lines(summary(analyze(*load(folder, response=names["chrf"]))), "")
     if responses.length_columns:
-        _print_by_length(analyze(*load(folder)), responses.length_columns)
+        _print_by_length(analyze(*load(folder)), responses)
     page = str(folder / f"report-{names['chrf']}")
     command = ["analyze", str(folder), "--response", names["chrf"], "--report", page]
     options.print_lines(
@@ -121,11 +115,14 @@ def _print_effects(study: Study, responses: Responses) -> None:
     )
 
 
-def _print_by_length(analysis: Analysis, columns: list[Column]) -> None:
+def _print_by_length(analysis: Analysis, responses: "Responses") -> None:
+    columns = responses.length_columns
     heads = {c.response.name: " minus ".join(c.ranges) for c in columns}
     effects = analysis.effects[analysis.effects["response"].isin(heads)]
     effects = effects[(effects["order"] == 1) | (effects["kind"] == "difference")]
-    rows = [[f"Effect on {METRICS[columns[0].metric].label} by source words", *heads.values()]]
+    rows = [
+        [f"Effect on {responses.metrics[columns[0].metric].label} by source words", *heads.values()]
+    ]
     for names, own in effects.groupby(["group", "label"], sort=False):
         cells = {row.response: _effect(row) for row in own.itertuples()}
         rows.append([" ".join(map(str, names)).strip(), *(cells.get(name, "") for name in heads)])

@@ -5,6 +5,7 @@ that is in use for something else is refused.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,12 +18,13 @@ from multirun_designs.study.run import Added, Run
 from multirun_designs.study.study import Study
 from multirun_designs.tables.load import load_study
 from nmt_lab.data.cache import fingerprint
-from nmt_lab.inference.scores import Scored, length_ranges, metric_names, scorer_for
+from nmt_lab.inference.lines import LineTranslator
+from nmt_lab.inference.scores import Scored, Scores, length_ranges, metrics_for, scorer_for
 from nmt_lab.inference.study import Selection
 from nmt_lab.loading.options import Scoring, Search
 from nmt_lab.loading.overlap import Rows, trained_rows, unseen_rows
 from nmt_lab.loading.text import ParallelText
-from nmt_lab.metrics import METRICS, Scorer
+from nmt_lab.metrics import Further, Scorer
 from nmt_lab.runs import RunFolder, StoredRun
 
 NAME = re.compile(r"[^\W_][\w-]{0,59}")
@@ -70,11 +72,15 @@ class Responses:
         if not NAME.fullmatch(name):
             raise UserError(f"{name} cannot name a column. Give --name letters, digits, _ and -.")
         self._study, self._name, self._key = study, name, f"score-{name}"
-        self._search = search.named("weights", "beam", "length_penalty", "max_ratio", "max_tokens")
+        self._search, self._scoring = search, scoring
+        self.remarks = Counter[str]()
+        """In how many runs some translations may lack something, by the reason."""
+        self._basis = search.named("weights", "beam", "length_penalty", "max_ratio", "max_tokens")
         self._earlier = {run: a for run in study.runs() if (a := run.added().get(self._key))}
         every = (run for _, runs in selection.groups for run in runs.values())
-        self.metrics = metric_names(every, scoring)
-        self.sets = [self._test_set(*group, scoring) for group in selection.groups]
+        names = metrics_for(every, scoring)
+        self.sets = [self._test_set(*group, names) for group in selection.groups]
+        self.metrics = self.sets[0].scorer.entries
         self.columns = [self._column(metric) for metric in self.metrics]
         self.length_columns = list(self._length_columns(by_length)) if by_length else []
 
@@ -103,14 +109,24 @@ class Responses:
                     run.remove(self._key)
                     run.add(self._key, self._earlier[run])
 
-    def kept(self, run: Run) -> list[str]:
-        """The translations of an earlier call, if they are as it left them."""
+    def score(self, run: Run, test: TestSet) -> tuple[list[str], Scores]:
+        """Call `claim` first. Translations that an earlier call has kept are not made again."""
         added, lines = self._earlier.get(run), RunFolder(run.folder).scored(self._name)
-        return lines if added and fingerprint(lines) == added.basis.get("translations") else []
+        if not added or fingerprint(lines) != added.basis.get("translations"):
+            translator = LineTranslator(run.folder, self._search)
+            lines = translator.best(test.text.sources)
+            self.remarks.update(list(translator.remarks.found))
+        scored, trained = Scored(test.text, test.scorer, lines), test.trained[run]
+        self._record(run, test, scored)
+        return [lines[row] for row in test.rows], {
+            "text": test.text.description,
+            **scored.summary(test.rows, self._scoring.lengths),
+            "trained_on": None if trained is None else len(trained),
+            "left_out": len(test.left_out),
+        }
 
-    def record(self, run: Run, test: TestSet, translations: list[str]) -> Scored:
-        """Call `claim` first. Columns of an earlier call that this one lacks stay as they are."""
-        scored = Scored(test.text, test.scorer, translations)
+    def _record(self, run: Run, test: TestSet, scored: Scored) -> None:
+        """Columns of an earlier call that this one lacks stay as they are."""
         columns = self.columns + self.length_columns
         numbers = {column.response.name: _numbers(column, test, scored) for column in columns}
         basis = {
@@ -119,39 +135,39 @@ class Responses:
             "text": test.text.digest,
             "trained_on": test.trained[run],
             "left_out": test.left_out,
-            "translations": fingerprint(translations),
+            "translations": fingerprint(scored.translations),
         }
         earlier = self._earlier.get(run, Added(responses=(), values={}))
         responses = {r.name: r for r in (*earlier.responses, *(c.response for c in columns))}
         added = Added(
             responses=tuple(responses.values()),
             values=earlier.values | {name: each[0] for name, each in numbers.items()},
-            basis=earlier.basis | basis | self._search | test.scorer.signatures(),
+            basis=earlier.basis | basis | self._basis | test.scorer.signatures(),
         )
         drawn = {name: each for name, each in run.resamples().items() if name in earlier.values}
-        RunFolder(run.folder).write_scored(self._name, translations)
+        RunFolder(run.folder).write_scored(self._name, scored.translations)
         run.add_resamples(self._key, drawn | {name: each[1:] for name, each in numbers.items()})
         run.add(self._key, added)
-        return scored
 
     def _test_set(
-        self, text: ParallelText, runs: dict[Run, StoredRun], scoring: Scoring
+        self, text: ParallelText, runs: dict[Run, StoredRun], names: list[Further]
     ) -> TestSet:
         trained = {}
         for run, stored in runs.items():  # What was found once holds when the corpus has gone.
             basis = self._earlier[run].basis if run in self._earlier else {}
             known = basis.get("trained_on") if basis.get("text") == text.digest else None
             trained[run] = trained_rows(stored, text) if known is None else known
-        rows, scorer = unseen_rows(text, trained.values()), scorer_for(text, self.metrics, scoring)
-        return TestSet(text, scorer, trained, rows, length_ranges(text, rows, scoring.lengths))
+        rows, scorer = unseen_rows(text, trained.values()), scorer_for(text, names, self._scoring)
+        ranges = length_ranges(text, rows, self._scoring.lengths)
+        return TestSet(text, scorer, trained, rows, ranges)
 
     def _column(self, metric: str, *ranges: str) -> Column:
-        name, label = f"{self._name}_{metric}", f"{METRICS[metric].label} on {self._name}"
+        name, label = f"{self._name}_{metric}", f"{self.metrics[metric].label} on {self._name}"
         if ranges:
             name += f"_{'_minus_'.join(ranges)}"
             label += f", {' minus '.join(ranges)} words"
-        goal: Any = "none" if ranges[1:] else METRICS[metric].goal
-        response = Response(name=name, goal=goal, label=label, margin=METRICS[metric].margin)
+        goal: Any = "none" if ranges[1:] else self.metrics[metric].goal
+        response = Response(name=name, goal=goal, label=label, margin=self.metrics[metric].margin)
         return Column(response, metric, ranges)
 
     def _length_columns(self, metric: str) -> Iterator[Column]:
@@ -177,7 +193,7 @@ class Responses:
         basis = added.basis
         changes = [
             f"{key} was {'as the run has it' if basis.get(key) is None else basis[key]}"
-            for key, value in self._search.items()
+            for key, value in self._basis.items()
             if basis.get(key) != value
         ]
         own = [test for test in self.sets if str(test.text.pair) == basis.get("pair")]

@@ -8,29 +8,40 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from multirun_designs.console import listing
+from multirun_designs.console import warn
 from multirun_designs.errors import UserError
 from nmt_lab.inference.pieces import count_words
 from nmt_lab.loading.options import Scoring
+from nmt_lab.loading.overlap import Rows
 from nmt_lab.loading.text import ParallelText
-from nmt_lab.metrics import ALWAYS, METRICS, ScoreOptions, Scorer
+from nmt_lab.metrics import ALWAYS, METRICS, Further, ScoreOptions, Scorer, further_metric
 from nmt_lab.runs import StoredRun
 
 Scores = dict[str, Any]
 """`sentences`, each metric by its name, and `length_ratio`."""
 
 
-def metric_names(runs: Iterable[StoredRun], scoring: Scoring) -> list[str]:
+def metrics_for(runs: Iterable[StoredRun], scoring: Scoring) -> list[Further]:
     """BLEU and chrF, and then those that were asked for, or else the runs' own."""
-    own = [name for run in runs for name in run.config.eval.metrics if isinstance(name, str)]
-    names = list(dict.fromkeys([*ALWAYS, *(own if scoring.metrics is None else scoring.metrics)]))
-    known = [name for name, metric in METRICS.items() if metric.build]
-    if unknown := [name for name in names if name not in known]:
-        raise UserError(f"There is no metric {unknown[0]}. --metrics takes {listing(known)}.")
-    return names
+    if scoring.metrics is None:
+        own = {further_metric(each): each for run in runs for each in run.config.eval.metrics}
+        untrusted = [each for each in own if each.target and not scoring.trust_code]
+        for metric in untrusted:
+            warn(f"{metric.name} is left out: it needs --trust-code to run {metric.target}.")
+        return [*ALWAYS, *(each for metric, each in own.items() if metric not in untrusted)]
+    asked: list[Further] = [{"_target_": n} if "." in n else n for n in scoring.metrics]
+    try:
+        list(map(further_metric, asked))
+    except ValueError:
+        known = ", ".join(name for name, metric in METRICS.items() if metric.build)
+        raise UserError(
+            f"--metrics cannot take {','.join(scoring.metrics)}. It takes {known}, or a function "
+            "of another name, as in my_package.score."
+        ) from None
+    return [*ALWAYS, *asked]
 
 
-def scorer_for(text: ParallelText, names: Sequence[str], scoring: Scoring) -> Scorer:
+def scorer_for(text: ParallelText, names: Sequence[Further], scoring: Scoring) -> Scorer:
     options = ScoreOptions(
         lowercase=scoring.lowercase,
         chrf_lowercase=scoring.chrf_lowercase,
@@ -66,6 +77,11 @@ class Scored:
             **{metric: self.score(metric, rows) for metric in self.statistics},
             "length_ratio": length / reference_length if reference_length else None,
         }
+
+    def unseen(self, trained: Rows) -> Scores | None:
+        """Of the sentences that the run is known not to have trained on, if there are any."""
+        rest = sorted(set(range(len(self.text))).difference(trained or ()))
+        return self.scores(rest) if rest and trained is not None else None
 
     def summary(self, rows: Sequence[int], bounds: Sequence[int]) -> Scores:
         """The scores of `rows`, with their `signatures` and `by_length`."""

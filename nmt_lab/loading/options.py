@@ -50,6 +50,7 @@ class Scoring:
     tokenize: str | None = None
     metrics: tuple[str, ...] | None = None
     """Beside BLEU and chrF. None stands for the run's own `eval.metrics`."""
+    trust_code: bool = False
     lengths: tuple[int, ...] = LENGTHS
     """The upper bounds of the breakdown by length."""
 

@@ -20,7 +20,7 @@ from nmt_lab.data.locate import locate_among
 from nmt_lab.data.prepare import prepare
 from nmt_lab.data.reading import read_source, streams
 from nmt_lab.data.sides import ROLES
-from nmt_lab.metrics import ALWAYS, ScoreOptions, Scorer
+from nmt_lab.metrics import ALWAYS, Further, ScoreOptions, Scorer
 from nmt_lab.runs import StoredRun
 
 SETTING = re.compile(r"[+~]*([A-Za-z_][\w.-]*)=(.*)")
@@ -66,9 +66,17 @@ class ParallelText:
             more_references=[[each[row] for row in rows] for each in self.more_references],
         )
 
-    def scorer(self, names: Sequence[str] = ALWAYS, options: ScoreOptions | None = None) -> Scorer:
-        language, more = self.pair.target.code, self.more_references
-        return Scorer(self.references, language, more_references=more, names=names, options=options)
+    def scorer(
+        self, names: Sequence[Further] = ALWAYS, options: ScoreOptions | None = None
+    ) -> Scorer:
+        return Scorer(
+            self.references,
+            self.pair.target.code,
+            more_references=self.more_references,
+            sources=self.sources,
+            names=names,
+            options=options,
+        )
 
 
 def text_for(run: StoredRun, words: Sequence[str], split: str | None = None) -> ParallelText:

@@ -2,19 +2,26 @@
 every response on bootstrap resamples, from which the analysis gets the sentences' share of error.
 """
 
-import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from multirun_designs.errors import UserError
 from multirun_designs.spec import Response
 from multirun_designs.study.run import Added, Run
 from nmt_lab.data.corpus import Corpus, Split
 from nmt_lab.data.languages import Pair
-from nmt_lab.metrics import ALWAYS, METRICS, Further, Metric, Scorer, further_metric, resampling
+from nmt_lab.metrics import (
+    ALWAYS,
+    METRICS,
+    Further,
+    Metric,
+    Scorer,
+    further_metric,
+    resampling,
+    user_function,
+)
 from nmt_lab.runs import RunFolder
 
 TEST = "test_"
@@ -31,7 +38,7 @@ def response(column: str, metric: Metric | None = None) -> Response:
 def check(metrics: Sequence[Further]) -> None:
     """Before anything trains."""
     for target in filter(None, (further_metric(entry).target for entry in metrics)):
-        _function(target)
+        user_function(target)
 
 
 def record(
@@ -78,25 +85,11 @@ def _scorer(text: Split, language: str, name: str) -> Scorer:
 
 def _by_function(metric: Metric, files: RunFolder, corpus: Corpus, split: str) -> Measured:
     text: Split = getattr(corpus, split)
-    function = _function(str(metric.target))
-    try:
-        given = function(list(text.source_text), files.translations(split), list(text.references))
-        scores = np.asarray(given, dtype=float)
-    except Exception as error:
-        raise UserError(f"The metric {metric.target} failed: {error!r}") from error
-    if scores.shape != (len(text),) or not np.isfinite(scores).all():
-        raise UserError(
-            f"The metric {metric.target} must return a finite number for each sentence."
-        )
-    return float(scores.mean()), (resampling(len(text)) @ scores / len(text)).tolist()
-
-
-def _function(target: str) -> Callable[..., Any]:
-    try:
-        function: Callable[..., Any] = pkgutil.resolve_name(target)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise UserError(f"eval.metrics names {target}, which cannot be imported: {error}") from None
-    return function
+    name, language = metric.name, Pair.parse(corpus.pair).target.code
+    entry = {"_target_": str(metric.target), "name": name}
+    scorer = Scorer(text.references, language, sources=text.source_text, names=[entry])
+    rows = scorer.statistics(files.translations(split))[name]
+    return scorer.from_totals(name, rows.sum(0)), scorer.resampled(name, rows)
 
 
 def _teacher_forced(stored: dict[str, np.ndarray]) -> dict[str, list[float]]:

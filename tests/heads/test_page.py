@@ -141,7 +141,7 @@ def test_only_an_earlier_pages_files_are_replaced_or_removed(trained, tmp_path, 
     weights.write_text("mine")
     words = ["heads", str(trained), "--out", str(tmp_path), "--limit", "2", "--only"]
     assert main([*words, "maps"]) == 2
-    assert "add --force" in capsys.readouterr().err and weights.read_text() == "mine"
+    assert "--force" in capsys.readouterr().err and weights.read_text() == "mine"
     assert main([*words, "maps", "--force"]) == 0 and weights.read_text() != "mine"
     assert main([*words, "ranks"]) == 0 and not list(tmp_path.glob("*/attention*"))
     (tmp_path / "heads.html").write_text("edited")

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -123,6 +124,21 @@ def test_a_new_metric_is_one_entry(command, run, news, monkeypatch):
     assert "by BLEU again" in " ".join(command("compare", run, "own", "--samples", 9).out.split())
 
 
+def test_a_runs_own_function_scores_only_with_consent(command, run, news, monkeypatch):
+    Path("wordy.py").write_text("def size(s, t, r): return [len(line) for line in t]\n")
+    monkeypatch.syspath_prepend(Path.cwd())
+    config = shutil.copytree(run, "own") / Path("config.json")
+    settings = json.loads(config.read_bytes())
+    settings["eval"]["metrics"] = [{"_target_": "wordy.size"}]
+    config.write_text(json.dumps(settings))
+    done = command("score", "own", news, "--json", "--save", "o")
+    assert "size" not in json.loads(done.out) and "wordy" not in sys.modules
+    assert "needs --trust-code to run wordy.size" in done.err
+    for words in (["--trust-code"], ["--metrics", "wordy.size"]):
+        scored = json.loads(command("score", "own", news, "--json", *words).out)
+        assert scored["size"] == pytest.approx(sum(map(len, read("o/hyp.txt"))) / 30)
+
+
 def test_it_counts_the_sentences_that_a_released_run_trained_on(command, monkeypatch):
     study = shutil.copytree(Path(__file__).parents[1] / "released" / "7a82a95", Path("old"))
     run = next(study.glob("paper/runs/*/last.pt")).parent.resolve()
@@ -142,7 +158,7 @@ def test_it_counts_the_sentences_that_a_released_run_trained_on(command, monkeyp
 def test_saving_replaces_only_its_own_files_unless_forced(command, runs, news):
     write_lines(Path("o/hyp.txt"), ["mine"])
     words = [news, "--save", "o"]
-    assert "add --force" in command("score", runs[0], *words).err
+    assert "--force" in command("score", runs[0], *words).err
     assert (read("o/hyp.txt"), Path("o/source.txt").exists()) == (["mine"], False)
     assert command("score", runs[0], *words, "--force").status == 0
     first = read("o/hyp.txt")
@@ -190,7 +206,7 @@ def test_mistakes_are_named(command, run, news):
     for words, message in [
         ([run, "short"], "has 2 lines and"),
         ([run, news, "--tokenize", "moses"], "cannot tokenise with moses"),
-        ([run, news, "--metrics", "valid_acc"], "There is no metric valid_acc"),
+        ([run, news, "--metrics", "valid_acc"], "cannot take valid_acc"),
         ([run, news, "--lengths", "9,5"], "rise"),
         ([run, news, "--split", "test"], "either that or files"),
         ([run, news, "beam=3"], "neither a file nor"),

@@ -20,7 +20,9 @@ from nmt_lab.heads.options import PAGE
 from nmt_lab.heads.page import plots
 from nmt_lab.heads.page.findings import facts, findings
 from nmt_lab.heads.page.gallery import captioned
-from nmt_lab.heads.page.viewer import viewer
+from nmt_lab.heads.page.viewer import AXES, viewer
+
+SHADES = "White is a weight of 0, and the darkest blue is 1."
 
 
 def write_page(
@@ -67,7 +69,7 @@ def _write_maps(sentences: Sequence[Maps], folder: Path, notes: Sequence[str]) -
     for number, maps in enumerate(sentences, 1):
         for kind in KINDS:
             if own := [head for head in maps.weights if head.kind == kind]:
-                drawn = canvas.render(plots.attention(maps, own), notes)
+                drawn = canvas.render(plots.attention(maps, own), [AXES[kind], SHADES, *notes])
                 for ending, content in (("pdf", drawn.pdf), ("svg", drawn.svg)):
                     with replacing(figures / f"attention-{number}-{kind}.{ending}") as scratch:
                         scratch.write_bytes(content)
