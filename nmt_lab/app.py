@@ -51,7 +51,7 @@ LISTS = ("table3", "kv_budget", "modern16")
 NOT_OF_THE_TEXT = ("train", "valid", "test", "pairs", "url", "cache", "read")
 """Where the text is and how it is stored. Its digest stands in for these."""
 COLUMNS = (
-    *(name for name, metric in METRICS.items() if name in ALWAYS or not metric.build),
+    *(name for name, metric in METRICS.items() if name in ALWAYS or not metric.of_translations),
     *(sentences.TEST + name for name in ALWAYS),
 )
 """The responses of every run."""

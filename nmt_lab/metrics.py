@@ -38,7 +38,11 @@ class Metric:
     build: Callable[[ScoreOptions], Any] | None = None
     """Makes a metric of translations, with sacrebleu's interface. Training measures the others."""
     target: str | None = None
-    """Or names a user's function of (sources, translations, references), with a score for each."""
+    """Or names a function of (sources, translations, references), with a score for each."""
+
+    @property
+    def of_translations(self) -> bool:
+        return bool(self.build or self.target)
 
 
 def _sacrebleu(name: str, **options: Any) -> Any:
@@ -103,7 +107,7 @@ _BY_SCRIPT = (
 
 def further_metric(entry: Further) -> Metric:
     """It imports nothing, so a stranger's config can be read."""
-    known = [name for name, metric in METRICS.items() if metric.build]
+    known = [name for name, metric in METRICS.items() if metric.of_translations]
     if isinstance(entry, str) and entry in known:
         return METRICS[entry]
     if isinstance(entry, str) or not {"_target_"} <= entry.keys() <= {"_target_", "name", "goal"}:

@@ -25,7 +25,7 @@ def metrics_for(runs: Iterable[StoredRun], scoring: Scoring) -> list[Further]:
     """BLEU and chrF, and then those that were asked for, or else the runs' own."""
     if scoring.metrics is None:
         own = {further_metric(each): each for run in runs for each in run.config.eval.metrics}
-        untrusted = [each for each in own if each.target and not scoring.trust_code]
+        untrusted = [each for each in own if each.name not in METRICS and not scoring.trust_code]
         for metric in untrusted:
             warn(f"{metric.name} is left out: it needs --trust-code to run {metric.target}.")
         return [*ALWAYS, *(each for metric, each in own.items() if metric not in untrusted)]
@@ -33,7 +33,7 @@ def metrics_for(runs: Iterable[StoredRun], scoring: Scoring) -> list[Further]:
     try:
         list(map(further_metric, asked))
     except ValueError:
-        known = ", ".join(name for name, metric in METRICS.items() if metric.build)
+        known = ", ".join(name for name, metric in METRICS.items() if metric.of_translations)
         raise UserError(
             f"--metrics cannot take {','.join(scoring.metrics)}. It takes {known}, or a function "
             "of another name, as in my_package.score."

@@ -86,7 +86,7 @@ def _scorer(text: Split, language: str, name: str) -> Scorer:
 def _by_function(metric: Metric, files: RunFolder, corpus: Corpus, split: str) -> Measured:
     text: Split = getattr(corpus, split)
     name, language = metric.name, Pair.parse(corpus.pair).target.code
-    entry = {"_target_": str(metric.target), "name": name}
+    entry: Further = name if name in METRICS else {"_target_": str(metric.target), "name": name}
     scorer = Scorer(text.references, language, sources=text.source_text, names=[entry])
     rows = scorer.statistics(files.translations(split))[name]
     return scorer.from_totals(name, rows.sum(0)), scorer.resampled(name, rows)

@@ -113,14 +113,17 @@ def test_every_reference_counts_in_every_metric(command, run, news):
 
 
 def test_a_new_metric_is_one_entry(command, run, news, monkeypatch):
+    Path("ours.py").write_text("def half(s, t, r): return [0.5] * len(t)\n")
+    monkeypatch.syspath_prepend(Path.cwd())
     entry = Metric("again", "BLEU again", build=METRICS["bleu"].build)
     monkeypatch.setitem(METRICS, "again", entry)
+    monkeypatch.setitem(METRICS, "half", Metric("half", "half", target="ours.half"))
     config = shutil.copytree(run, "own") / Path("config.json")
     settings = json.loads(config.read_bytes())
-    settings["eval"]["metrics"] = ["again"]
+    settings["eval"]["metrics"] = ["again", "half"]
     config.write_text(json.dumps(settings))
     scored = json.loads(command("score", "own", news, "--json").out)
-    assert scored["again"] == scored["bleu"] > 5
+    assert scored["again"] == scored["bleu"] > 5 and scored["half"] == 0.5
     assert "by BLEU again" in " ".join(command("compare", run, "own", "--samples", 9).out.split())
 
 
