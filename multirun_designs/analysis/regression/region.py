@@ -38,6 +38,7 @@ class Region:
         sets = [list(pair) for pair in combinations(self._numeric, 2)]
         if constrained and 2 < len(self._numeric) <= MOST_HULL_DIMENSIONS:
             sets.append(self._numeric)
+        self._values: dict[tuple[float, ...], np.ndarray] = {}
         self._faces = []
         for chosen in sets:
             with suppress(QhullError):  # runs on a line, whose ranges bound them already
@@ -59,10 +60,11 @@ class Region:
         if among is not None:
             step = (high - low) / (steps - 1)
             low, high = max(low, among.min() - step), min(high, among.max() + step)
-        codes = each.coded([each.real(code) for code in np.linspace(low, high, steps)])
-        return np.unique(
-            codes.clip(levels[0], levels[-1]).tolist() + [e for e in (low, high) if e in levels]
-        )
+        if (key := (index, low, high, steps)) not in self._values:
+            codes = each.coded([each.real(code) for code in np.linspace(low, high, steps)])
+            ends = [end for end in (low, high) if end in levels]
+            self._values[key] = np.unique([*codes.clip(levels[0], levels[-1]), *ends])
+        return self._values[key]
 
     def grid(self, among: np.ndarray | None = None) -> np.ndarray:
         """The runs and an even spread of settings, or a finer one over `among`."""

@@ -35,18 +35,15 @@ def _shape(result: Result, where: str) -> list[Statement]:
     if point.kind == "ridge":
         claim = f"The fitted surface{where} is a ridge: along one direction it hardly curves."
         return [Statement(claim)]
+    sure = point.certain or np.isnan(result.model.noise[0])
+    if not point.inside:
+        claim = f"The fitted surface{where} has no peak, trough or saddle among the runs."
+        return [Statement(claim, f"It {SHAPES[point.kind]} beyond them." if sure else "")]
     at = ", ".join(f"{factor} = {value:.4g}" for factor, value in point.real.items())
     if len(point.real) < sum(len(term) == 1 for term in result.model.terms):
-        where += (
-            ", with the other factors at their best,"
-            if result.best
-            else ", with the other factors as in its most central run,"
-        )
-    if point.inside:
-        claim = f"The fitted surface{where} {SHAPES[point.kind]} at {at}."
-    else:
-        claim = f"The fitted surface{where} {SHAPES[point.kind]}, outside the region of the runs."
-    sure = point.certain or np.isnan(result.model.noise[0])
+        held = "at their best" if result.best else "as in the most central run"
+        at += f", with the other factors {held}"
+    claim = f"The fitted surface{where} {SHAPES[point.kind]} at {at}."
     return [
         Statement(claim, "" if sure else "That shape is uncertain: its curvature may be noise.")
     ]
