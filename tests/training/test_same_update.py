@@ -71,6 +71,21 @@ def test_two_ranks_equal_one(configure, tmp_path, reference, on_ranks, accumulat
     assert_same_run(tmp_path, first, reference)
 
 
+@pytest.mark.parametrize(
+    "variants",
+    [
+        "kv_heads=1 positions=rotary norm_kind=rms activation=gelu",
+        "kv_latent=8 positions=rotary qk_norm=true activation=swiglu",
+    ],
+)
+def test_two_ranks_equal_one_with_the_variants(configure, tmp_path, on_ranks, variants):
+    settings = *EXACT, *(f"model.{word}" for word in variants.split())
+    futures = on_ranks(configure(*settings, "trainer.devices=2"), tmp_path / "two")
+    one = train(configure(*settings), tmp_path / "one"), weights(tmp_path / "one")
+    results, _ = (future.result() for future in futures)
+    assert_same_run(tmp_path / "two", results, one)
+
+
 def test_a_signal_to_one_rank_stops_both_and_they_resume(configure, tmp_path, on_ranks, at_step):
     ending = "eval.times=6", "train.patience=2", "train.average=3", "eval.best_by=bleu"
     config = configure("trainer.devices=2", "optim.lr=1e-6", *ending)
