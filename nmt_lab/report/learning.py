@@ -88,11 +88,17 @@ def _raising(analysis: Analysis, rows: pd.DataFrame) -> set[tuple[str, str]]:
     changes = set()
     for row in rows[rows["verdict"] == "finding"].itertuples():
         group, label = row.Index
-        factorial = row.kind == "effect"
-        sides = list(map(level, levels[row.term])) if factorial else ["the reference", label]
-        lower, higher = sides if row.effect > 0 else sides[::-1]
-        change = f"{higher} rather than {lower}"
-        changes.add((group, f"{label} at {change}" if factorial else change))
+        if row.kind in ("effect", "trend"):
+            (factor,) = row.factors
+            lower, higher = (
+                levels[factor][end] for end in ((0, -1) if row.effect > 0 else (-1, 0))
+            )
+            changes.add((group, f"{factor} at {level(higher)} rather than {level(lower)}"))
+        elif row.kind == "difference":
+            sides = (label, "the reference") if row.effect > 0 else ("the reference", label)
+            changes.add((group, " rather than ".join(sides)))
+        elif row.kind == "comparison":
+            changes.add((group, label if row.effect > 0 else f"the reverse of {label}"))
     return changes
 
 

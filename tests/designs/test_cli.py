@@ -70,6 +70,27 @@ def test_analyze_reproduces_every_worked_example_from_its_file_alone(run, shared
             assert_contains(run(*command), expected, str(path))
 
 
+def test_analyze_reproduces_tables_of_more_levels_from_their_files_alone(run, shared):
+    anova = run("analyze", shared / "doe/battery_life/table.csv", "--json")["anova"]
+    assert [round(anova[term]["f"], 2) for term in ("A", "B", "AB")] == [7.91, 28.97, 3.56]
+    found = run("analyze", shared / "doe/chemical_reaction/table.csv", "--json")
+    assert found["stationary_point"] == pytest.approx({"Time": 86.86148, "Temp": 176.6719})
+
+
+def test_no_best_setting_is_named_without_a_direction(run, tmp_path):
+    path = tmp_path / "table.csv"
+    rows = [
+        f"{a},{b},{50 + 5 * a + n},{50 + 5 * a + n}"
+        for a in (1, 2)
+        for b in (1, 2)
+        for n in (0, 0.3)
+    ]
+    path.write_text("\n".join(["A,B,ter,y", *rows]))
+    assert "The lowest predicted ter" in run("analyze", path, "--response", "ter")
+    assert "est predicted" not in run("analyze", path, "--response", "y")
+    assert "The highest predicted y" in run("analyze", path, "--response", "y", "--goal", "max")
+
+
 def test_a_study_its_results_a_spreadsheet_and_a_worksheet_agree(run, study, tmp_path):
     table = pd.read_csv(study / "results.csv").sample(frac=1, random_state=0)
     table.to_csv(tmp_path / "excel.csv", sep=";", decimal=",", index=False)

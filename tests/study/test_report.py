@@ -2,7 +2,9 @@ import html
 import json
 import shutil
 from dataclasses import replace
+from itertools import product
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -71,6 +73,24 @@ def test_a_factor_that_overfits_at_its_low_level_is_named_too(study):
     responses = tuple(r for r in spec.responses if r.name in learning.ACCURACIES)
     verdict = learning.overfitting(md.analyze(table, replace(spec, responses=responses))).blocks[0]
     assert "falls with: src_embed at 48 rather than 96 in en-tr." in verdict
+
+
+def test_a_factor_of_three_levels_can_overfit_too():
+    table = pd.DataFrame(
+        product((16, 32, 64), (1, 2), range(3)), columns=["width", "heads", "seed"]
+    )
+    rise = np.log2(table["width"]) / 20 + np.random.default_rng(0).normal(0, 0.002, len(table))
+    table = table.assign(train_acc=rise, valid_acc=1 - rise, acc_gap=2 * rise, valid_loss=rise)
+    spec = md.Spec(
+        factors=(
+            md.Factor(name="width", levels=(16, 32, 64)),
+            md.Factor(name="heads", levels=(1, 2)),
+        ),
+        responses=tuple(md.Response(name=name) for name in table.columns[3:]),
+    )
+    verdict = learning.overfitting(md.analyze(table, spec)).blocks[0]
+    assert "falls with: width at 64 rather than 16;" in verdict
+    assert "validation loss rises too with: width at 64 rather than 16;" in verdict
 
 
 def test_samples_come_from_the_best_and_the_worst_run(study):
