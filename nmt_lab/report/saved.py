@@ -27,7 +27,8 @@ from nmt_lab.study.sentences import TEST, response
 SIX = list(FACTORS)
 IDENTITY = ["pair", "seed", *SIX]
 TEXTS = ("run", "status", "pair", "cause", "note", COLUMN)
-RESPONSES = tuple(map(response, [*METRICS, *(TEST + m.name for m in METRICS.values() if m.build)]))
+TESTED = [TEST + name for name, metric in METRICS.items() if metric.of_translations]
+RESPONSES = tuple(map(response, [*METRICS, *TESTED]))
 COUNTS = ("train_pairs", "steps", "train_tokens", "decode_speed")
 NUMBERS = [*(each.name for each in RESPONSES), *COSTS, *COUNTS]
 NODES = {"scale", "experiment", *(field.name for field in fields(RunConfig))} - {*IDENTITY}
