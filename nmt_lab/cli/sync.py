@@ -27,7 +27,8 @@ def main(argv: list[str]) -> int:
 
     folder = Path(arguments.study).expanduser().resolve()
     alone = (folder / "run.json").exists()
-    runs = [Run(folder)] if alone else Study.open(arguments.study).runs()
+    study = None if alone else Study.open(arguments.study)
+    runs = [*study.trials(), *study.runs()] if study else [Run(folder)]
     ended = [run.folder.resolve() for run in runs if run.result() and not lock.holder(run.folder)]
     if unfinished := len(runs) - len(ended):
         print(f"{unfinished} of {len(runs)} runs have not ended, and are left for later.")
