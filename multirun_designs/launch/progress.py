@@ -9,13 +9,15 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 
+from tqdm import tqdm
+
 from multirun_designs.console import brief, duration, printable_line
 from multirun_designs.study.run import Result, Run
 from multirun_designs.study.study import is_number
 
 LOG_SECONDS = 60.0
 LEAST_SHARE = 0.02
-BAR = 20
+BAR = "|{bar:20}| {desc}"
 
 
 class Progress:
@@ -48,7 +50,8 @@ class Progress:
         for run, result in ended:
             self.ended(run, result)
         if self._redraw and self._left:
-            line = self._status()[: shutil.get_terminal_size().columns - 1]
+            columns = shutil.get_terminal_size().columns - 1
+            line = tqdm.format_meter(self._behind(), 1, 0, columns, self._status(), bar_format=BAR)
             print(f"\r{line}\033[K", end="", flush=True)
         elif self._left and time.monotonic() - self._logged >= LOG_SECONDS:
             self._say(self._status())
@@ -91,7 +94,4 @@ class Progress:
         return f"{duration(elapsed)} so far, about {duration(elapsed * (1 - behind) / gained)} left"
 
     def _status(self) -> str:
-        behind = self._behind()
-        filled = int(BAR * behind)
-        bar = f"[{'#' * filled}{'-' * (BAR - filled)}] " if self._redraw else ""
-        return f"{bar}{behind:.0%}, {len(self._running)} running, {self._timing()}"
+        return f"{self._behind():.0%}, {len(self._running)} running, {self._timing()}"
