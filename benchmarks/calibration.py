@@ -2,25 +2,28 @@
 
     python -m benchmarks.calibration [TABLE ...] [--studies 1000] [--only NAME ...]
 
-Each simulated study is one response column of a results table, which goes through the public
-`analyze`. Effects are in deviations of one run's ordinary noise.
+Each simulated study is one response column of a results table. Those of the table `promises` go
+through the public `analyze`. The others go through its steps that decide, without the ANOVA tables,
+in a third of the time. Effects are in deviations of one run's ordinary noise.
 """
 
 import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from multirun_designs import Analysis, Factor, Response, Spec, analyze
+from multirun_designs import Contrast, Factor, Response, Spec, analyze
+from multirun_designs.analysis.best import best_setting
+from multirun_designs.analysis.family import judge
 from multirun_designs.analysis.looks import looks_at
 from multirun_designs.analysis.power import detectable_effect
-from multirun_designs.analysis.sequential import questions
+from multirun_designs.analysis.runs import Notes, Runs
 from multirun_designs.design import Design, fold_over, fraction, plackett_burman, with_centre
 from multirun_designs.design.terms import columns, parse_term
-from multirun_designs.spec import Contrast
 
 BATCH = 50
 FRAC16 = fraction(6, 16)
@@ -62,13 +65,15 @@ class Scenario:
     contrasts: bool = False
 
 
-SCENARIOS = {
+PROMISES = {
     "16 runs": Scenario(),
     "One run in ten collapses": Scenario(noise="collapse"),
     "2 seeds, half the points 5 times as noisy": Scenario(seeds=2, noisier="A"),
     "192 runs on 500 sentences": Scenario(seeds=12, sentences=True),
-    "The same without their resamples": Scenario(seeds=12, sentences=True, resampled=False),
-    "3 pairs, 4 seeds, 500 sentences": Scenario(seeds=4, pairs=(1, 1, 1), sentences=True),
+}
+BEYOND = {
+    "192 runs, without their resamples": Scenario(seeds=12, sentences=True, resampled=False),
+    "2 pairs, 4 seeds, 500 sentences": Scenario(seeds=4, pairs=(1, 1), sentences=True),
     "16 runs on 500 sentences": Scenario(sentences=True),
     "One run in ten is 6 deviations down": Scenario(noise="slip"),
     "Heavy tails (t, 3 df)": Scenario(noise="heavy"),
@@ -99,6 +104,7 @@ SCENARIOS = {
     "Plackett-Burman, 11 factors": Scenario(plackett_burman(11)),
     "Plackett-Burman, collapses": Scenario(plackett_burman(11), noise="collapse"),
 }
+SCENARIOS = PROMISES | BEYOND
 UNTIL_SURE: dict[str, Effects] = {
     "Nothing is real": {},
     "Six effects of 1 to 3": dict(zip("ABCDEF", np.linspace(1, 3, 6), strict=True)),
@@ -172,9 +178,27 @@ def _by_sentence(table: pd.DataFrame, points: np.ndarray, random: Random) -> np.
     return SENTENCES**0.5 * (np.einsum("rk,rks->rs", sizes, shared) + luck)
 
 
-def with_truth(analysis: Analysis, effects: Effects) -> pd.DataFrame:
-    """Every row that can be a finding."""
-    rows = pd.concat([analysis.effects, analysis.joint, analysis.differences], ignore_index=True)
+def analysed(
+    table: pd.DataFrame, spec: Spec, *, public: bool = False
+) -> tuple[pd.DataFrame, list[Any]]:
+    """Every row that can be a finding, and the best settings."""
+    if public:
+        analysis = analyze(table, spec)
+        rows = pd.concat(
+            [analysis.effects, analysis.joint, analysis.differences], ignore_index=True
+        )
+        return rows, analysis.best.to_dict("records")
+    runs, found, best = Runs(table, spec, Notes()), [], []
+    for response in spec.responses:
+        family = judge(runs, response.name)
+        found += [{"response": response.name, "other": None} | row for row in family.rows]
+        if response.goal == "max":
+            fit = family.fits["0"]
+            best.append(best_setting(runs, fit, family.effects["0"][: len(fit.layout.terms)], 1))
+    return pd.DataFrame(found), best
+
+
+def with_truth(rows: pd.DataFrame, effects: Effects) -> pd.DataFrame:
     known = effects | {
         name: sum(weight * effects.get(term, 0) for term, weight in terms.items())
         for name, terms in CONTRASTS.items()
@@ -190,15 +214,17 @@ def with_truth(analysis: Analysis, effects: Effects) -> pd.DataFrame:
     )
 
 
-def rates(scenario: Scenario, effects: Effects, studies: int, seed: int = 1) -> dict[str, float]:
+def rates(
+    scenario: Scenario, effects: Effects, studies: int, seed: int = 1, *, public: bool = False
+) -> dict[str, float]:
     """Of studies with a false finding or with all intervals right, and of `effects` in a pair."""
     truth, parts, best = effects | scenario.beside, [], []
     for table, spec in studies_of(scenario, effects, studies, seed):
-        analysis = analyze(table, spec)
-        parts.append(with_truth(analysis, truth))
-        for chosen in analysis.best.itertuples():
-            (mean,) = signal(scenario.design, np.array([[*chosen.setting.values()]]), truth)
-            best.append(chosen.low <= mean <= chosen.high)
+        rows, settings = analysed(table, spec, public=public)
+        parts.append(with_truth(rows, truth))
+        for chosen in settings:
+            (mean,) = signal(scenario.design, np.array([[*chosen["setting"].values()]]), truth)
+            best.append(chosen["low"] <= mean <= chosen["high"])
     rows = pd.concat(parts)
     asked = rows.term.isin(effects.keys() - scenario.beside.keys())
     planted = rows[asked & rows.group.notna() & rows.other.isna()]
@@ -226,7 +252,7 @@ def until_sure(effects: Effects, studies: int, *, corrected: bool = True) -> pd.
         spec = replace(spec, run_budget=len(table) if corrected else None)
         for seeds in looks_at(MOST_SEEDS):
             runs = table[table.seed < seeds]
-            ended = _outcomes(analyze(runs, spec), effects).assign(runs=len(runs))
+            ended = _outcomes(runs, spec, effects).assign(runs=len(runs))
             stopped.append(ended := ended[ended.settled | (seeds == MOST_SEEDS)])
             if not (going := tuple(r for r in spec.responses if r.name not in ended.index)):
                 break
@@ -238,7 +264,7 @@ def fixed_design(effects: Effects, studies: int) -> np.ndarray:
     """How often one look settles all, with 1, 2 … seeds."""
     batches = [
         [
-            _outcomes(analyze(table[table.seed <= last], spec), effects).settled.mean()
+            _outcomes(table[table.seed <= last], spec, effects).settled.mean()
             for last in range(MOST_SEEDS)
         ]
         for table, spec in _growing(effects, studies)
@@ -251,19 +277,20 @@ def _growing(effects: Effects, studies: int) -> Iterator[tuple[pd.DataFrame, Spe
         yield table, replace(spec, responses=tuple(replace(r, goal="none") for r in spec.responses))
 
 
-def _outcomes(analysis: Analysis, effects: Effects) -> pd.DataFrame:
-    rows = with_truth(analysis, effects)
+def _outcomes(table: pd.DataFrame, spec: Spec, effects: Effects) -> pd.DataFrame:
+    rows = with_truth(analysed(table, spec)[0], effects)
     wrong = rows.false | rows.within_margin.astype(bool) & (rows.true.abs() >= MARGIN)
-    settled = questions(analysis).groupby("response").settled.all()
+    settled = ((rows.verdict != "undecided") | (rows.order > 1)).groupby(rows.response).all()
     return pd.DataFrame({"settled": settled, "wrong": wrong.groupby(rows.response).any()})
 
 
-def _rates_table(names: list[str], studies: int) -> Iterator[list[str]]:
+def _rates_table(names: list[str], studies: int, *, public: bool = False) -> Iterator[list[str]]:
     yield ["Study", "False, none real", "False", "Found", "Pointwise", "Simultaneous", "Best"]
-    for name in names or SCENARIOS:
+    studies *= 2 if public else 1
+    for name in names or (PROMISES if public else BEYOND):
         scenario = SCENARIOS[name]
-        real = rates(scenario, six_effects(scenario.design), max(1, studies // 2), seed=2)
-        shares = rates(scenario, {}, studies)["false"], *real.values()
+        real = rates(scenario, six_effects(scenario.design), max(1, studies // 4), 2, public=public)
+        shares = rates(scenario, {}, studies, public=public)["false"], *real.values()
         yield [name, *(f"{share:.1%}" for share in shares)]
 
 
@@ -296,7 +323,12 @@ def _until_sure_table(names: list[str], studies: int) -> Iterator[list[str]]:
     yield line("Any of these", pd.concat(stopped), pd.concat(naives), np.mean(fixed, axis=0))
 
 
-TABLES = {"rates": _rates_table, "power": _power_table, "until-sure": _until_sure_table}
+TABLES: dict[str, Callable[[list[str], int], Iterator[list[str]]]] = {
+    "promises": partial(_rates_table, public=True),
+    "until-sure": _until_sure_table,
+    "beyond": _rates_table,
+    "power": _power_table,
+}
 
 
 def main() -> None:

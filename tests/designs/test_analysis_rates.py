@@ -20,7 +20,7 @@ from multirun_designs.design import fraction, full_factorial
 
 @pytest.mark.parametrize("name", ["16 runs", "2 seeds"])
 def test_pure_noise_rarely_gives_a_finding(name):
-    assert 0.01 < rates(SCENARIOS[name], {}, 200)["false"] <= 0.06
+    assert 0.01 < rates(SCENARIOS[name], {}, 200, public=True)["false"] <= 0.06
 
 
 @pytest.mark.parametrize(
