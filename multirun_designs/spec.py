@@ -75,6 +75,8 @@ class Spec:
     constrained one has its best setting among its runs."""
     costs: tuple[str, ...] = ()
     """Columns where less is better, shown beside quality, such as `params` and `seconds`."""
+    speeds: tuple[str, ...] = ()
+    """Those of `costs` where more is better instead, such as sentences a second."""
     margin: float | None = None
     """Effects on the primary response inside ± this are negligible."""
     alpha: float = 0.05

@@ -24,7 +24,7 @@ from multirun_designs.analysis.levels import best_level, level_rows
 from multirun_designs.analysis.models import standard_models
 from multirun_designs.analysis.regression.shape import shape_of
 from multirun_designs.analysis.results import COLUMNS, Advice, Analysis
-from multirun_designs.analysis.runs import Notes, Runs
+from multirun_designs.analysis.runs import OFF_DESIGN, Notes, Runs
 from multirun_designs.design import Design
 from multirun_designs.spec import SENSE, Response, Spec
 
@@ -129,8 +129,18 @@ def _group_tables(runs: Runs, response: Response, fit: Fit, judged: list[Row]) -
         best = best_level(fit, tables["levels"], sense, runs.alpha) if sense else None
     else:
         best = best_setting(runs, fit, judged, sense) if sense else None
-    tables["best"] = [best] if best else []
+    tables["best"] = [best | _confirmation(runs, response.name, fit, best)] if best else []
     return tables
+
+
+def _confirmation(runs: Runs, response: str, fit: Fit, best: Row) -> Row:
+    if not runs.confirming.any():
+        return {"fresh_runs": 0}
+    y, group = runs.values(response), runs.labels[fit.rows[0]]
+    fresh = runs.confirming & (runs.states == "done") & (runs.labels == group) & ~np.isnan(y)
+    rows = np.flatnonzero(fresh & (runs.points != OFF_DESIGN).all(axis=1))
+    here = [y[row] for row in rows if runs.setting(runs.points[row]) == best["setting"]]
+    return {"fresh_runs": len(here), "fresh_mean": np.mean(here) if here else np.nan}
 
 
 def _fit_row(fit: Fit, judged: list[Row]) -> Row:

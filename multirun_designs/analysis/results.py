@@ -48,9 +48,21 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     ),
     "best": (
         *("response", "group", "setting", "predicted", "low", "high", "has_run", "observed"),
-        *("unsettled", "rests_on"),
+        *("unsettled", "rests_on", "fresh_runs", "fresh_mean"),
     ),
-    "front": ("group", "cost", "setting", "runs", "quality", "value", "on_front"),
+    "front": (
+        "group",
+        "cost",
+        "setting",
+        "runs",
+        "quality",
+        "value",
+        "on_front",
+        "low",
+        "high",
+        "beaten",
+        "as_good",
+    ),
     "outliers": ("response", "group", "row", "run", "setting", "observed", "expected"),
     "without_outliers": ("response", "group", "other", *ESTIMATE),
 }
@@ -118,9 +130,13 @@ class Analysis:
     best: pd.DataFrame
     """The interval allows for the choice of the best. The findings alone, chains of
     interactions aside, do not fix the level of the `unsettled` factors. `rests_on` has the chains
-    whose members disagree about this setting."""
+    whose members disagree about this setting. `fresh_mean` is that of its confirming runs."""
     front: pd.DataFrame
-    """For each cost, every setting's mean primary response (`quality`) and mean cost (`value`)."""
+    """For each cost, every setting's mean primary response (`quality`) and mean cost (`value`).
+
+    `beaten` says that a setting which costs no more is shown to be better. For one on the Pareto
+    frontier, `as_good` has those that cost no more and are not shown to be worse.
+    """
     outliers: pd.DataFrame = field(default_factory=lambda: empty("outliers"))
     """Runs far from what the others lead one to expect. They count in every other table."""
     without_outliers: pd.DataFrame = field(default_factory=lambda: empty("without_outliers"))

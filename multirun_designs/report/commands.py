@@ -6,20 +6,18 @@ from typing import Any
 
 from multirun_designs.analysis import Advice, Analysis
 from multirun_designs.design import fold_over
-from multirun_designs.overrides import literal
+from multirun_designs.overrides import as_value, literal
 from multirun_designs.report.naming import rows_of
 from multirun_designs.shell import command_line
 from multirun_designs.spec import Spec
 
-_NUMBERED_ONLY = "replicate"
-"""The replicate column of an app that takes no seed."""
-_FRESH_SEED_OFFSET = 100
-
 
 def sweep_command(spec: Spec, changes: Mapping[str, str], drop: Iterable[str] = ()) -> str:
     """The study's last command with `changes`, and without the keys in `drop`."""
-    kept = [word for word in spec.arguments if _key(word) not in (*map(_key, changes), *drop)]
-    return _command(spec, ["-m", *kept, *(f"{key}={value}" for key, value in changes.items())])
+    gone = {*map(_key, changes), *drop}
+    kept = [word for word in spec.arguments if _key(word) not in gone]
+    words = [*spec.program, "-m", *kept, *(f"{key}={value}" for key, value in changes.items())]
+    return command_line(words) if spec.program else ""
 
 
 def fold_command(analysis: Analysis, advice: Advice) -> str:
@@ -50,26 +48,10 @@ def replicate_command(analysis: Analysis) -> str:
     return sweep_command(spec, {"design.replicates": str(done + 1)})
 
 
-def confirm_command(spec: Spec, setting: Mapping[str, Any], group: str) -> str:
-    """One run at `setting`, with a seed that the study has not used.
-
-    It goes through the sweeper, which prints the result and sets aside a design in the config.
-    """
-    if not all(f.overrides and setting.get(f.name) in f.levels for f in spec.factors):
-        return ""
-    words = [f.overrides[f.levels.index(setting[f.name])] for f in spec.factors]
-    label = ", ".join(f"{re.escape(name)}=(.*)" for name in spec.groups)
-    if spec.groups and (values := re.fullmatch(label if len(spec.groups) > 1 else "(.*)", group)):
-        crossed = zip(spec.groups, values.groups(), strict=True)
-        words += [f"{_as_typed(spec, name)}={override_value(value)}" for name, value in crossed]
-    if spec.replicate and spec.replicate != _NUMBERED_ONLY:
-        fresh = max(_seeds(spec), default=0) + _FRESH_SEED_OFFSET
-        words.append(f"{_as_typed(spec, spec.replicate)}={fresh}")
-    own = {*map(_key, words), "design", "study", "dry_run"}
-    kept = [
-        word for word in spec.arguments if own.isdisjoint((_key(word), _key(word).split(".")[0]))
-    ]
-    return _command(spec, ["-m", *kept, *words, "design.kind=single"])
+def confirm_command(spec: Spec, setting: Mapping[str, Any]) -> str:
+    """Runs at `setting` with fresh seeds, which the study keeps out of its fit."""
+    values = ",".join(f"{key}:{as_value(value)}" for key, value in setting.items())
+    return sweep_command(spec, {"design.confirm": f"{{{values}}}"}, ("design.only_block",))
 
 
 def override_value(text: str) -> str:
@@ -93,7 +75,3 @@ def _seeds(spec: Spec) -> list[int]:
     if span := re.fullmatch(r"range\((\d+), ?(\d+)\)", "".join(given[-1:])):
         return list(range(int(span[1]), int(span[2])))
     return [int(seed) for seed in re.findall(r"\d+", "".join(given[-1:]))]
-
-
-def _command(spec: Spec, arguments: Iterable[str]) -> str:
-    return command_line([*spec.program, *arguments]) if spec.program else ""

@@ -1,12 +1,13 @@
 """The analysis's tables under headings for people."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
 from multirun_designs.analysis import Analysis
 from multirun_designs.report.findings import estimate
-from multirun_designs.report.naming import group_noun, rows_of, setting_text
+from multirun_designs.report.naming import group_noun, rows_of, setting_text, some_of
 
 ESTIMATE = {
     "label": "Term",
@@ -117,10 +118,21 @@ def levels(analysis: Analysis, response: str) -> pd.DataFrame:
 
 def front(analysis: Analysis, cost: str) -> pd.DataFrame:
     rows = analysis.front[(analysis.front["cost"] == cost) & analysis.front["on_front"]]
-    rows = rows.sort_values(["group", "value"])
+    rows = rows.assign(rivals=[_as_good(row.setting, row.as_good) for row in rows.itertuples()])
     settings = pd.DataFrame(list(rows["setting"]), index=rows.index)
-    measured = headed(analysis, rows, {"value": cost, "quality": analysis.primary, "runs": "Runs"})
+    bound = "at least" if cost in analysis.spec.speeds else "at most"
+    columns = {"value": f"{cost} {bound}", "quality": analysis.primary, "runs": "Runs"}
+    tested = rows["low"].notna().any()
+    columns |= {name: ESTIMATE[name] for name in ("low", "high") if tested}
+    measured = headed(analysis, rows, columns)
+    if tested:
+        settings["May be as good"] = rows["rivals"]
     return pd.concat([measured, settings], axis=1)
+
+
+def _as_good(best: Mapping[str, Any], others: Sequence[Mapping[str, Any]]) -> str:
+    """Each by where it differs."""
+    return some_of([setting_text({k: v for k, v in o.items() if v != best[k]}) for o in others])
 
 
 def chains(analysis: Analysis) -> pd.DataFrame:

@@ -34,7 +34,8 @@ def best_settings(analysis: Analysis) -> list[Statement]:
         value, limits = interval(row.low, row.high, row.predicted, signed=False)
         size = f"{value} ({limits})" if pd.notna(row.low) else value
         claim = f"The {extreme} predicted {name}{where} is {size}, at {setting_text(row.setting)}."
-        observed = number(row.observed, places((row.high - row.low) / 2)) if row.has_run else ""
+        decimals = places((row.high - row.low) / 2)
+        observed = number(row.observed, decimals)
         details = [f"It was run, and gave {observed}." if row.has_run else "It has not been run."]
         if analysis.design is not None and len(set(analysis.design.blocks)) > 1:
             details.append("The prediction is an average over the blocks.")
@@ -46,8 +47,13 @@ def best_settings(analysis: Analysis) -> list[Statement]:
             details.append(f"No finding decides {listing(row.unsettled, 'or')}.")
         if row.rests_on:
             details.append(f"It depends on which member acts in {'; '.join(row.rests_on)}.")
-        command = confirm_command(spec, row.setting, row.group)
-        details += ["To confirm it:"] if command else []
+        command = "" if row.fresh_runs else confirm_command(spec, row.setting)
+        if row.fresh_runs:
+            fresh = count(row.fresh_runs, "fresh run")
+            details.append(
+                f"{fresh}, kept out of the fit, gave {number(row.fresh_mean, decimals)}."
+            )
+        details += ["To confirm it with fresh seeds:"] if command else []
         statements.append(Statement(claim, " ".join(details), command))
     return statements
 

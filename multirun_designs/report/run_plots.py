@@ -49,8 +49,12 @@ def front(analysis: Analysis, group: str = "") -> Figure | None:
         for label, own in rows[rows["cost"] == cost].groupby("group", sort=False):
             style = canvas.look(analysis.groups.index(label))
             best = own[own["on_front"].astype(bool)].sort_values("value")
-            panel.plot(own["value"], own["quality"], ls="", mfc="white", alpha=0.55, **style)
-            panel.plot(best["value"], best["quality"], drawstyle="steps-post", lw=1, **style)
+            for beaten, rest in own[~own["on_front"].astype(bool)].groupby("beaten"):
+                look = {"alpha": 0.3, "ms": 2.5} if beaten else {"mfc": "white"}
+                panel.plot(rest["value"], rest["quality"], ls="", **style | look)
+            steps = "steps-pre" if cost in analysis.spec.speeds else "steps-post"
+            panel.plot(best["value"], best["quality"], drawstyle=steps, lw=1, **style)
+            panel.vlines(best["value"], best["low"], best["high"], color=style["color"], lw=0.7)
         if panel.get_xlim()[1] >= 1e4:
             panel.xaxis.set_major_formatter(EngFormatter(sep=""))
         panel.set_xlabel(response_label(analysis.spec, cost))

@@ -90,13 +90,14 @@ def costs(analysis: Analysis) -> Section:
         return Section("", [])
     name = response_label(analysis.spec, analysis.primary)
     caption = (
-        "Each point is a setting's mean. Filled points are on the Pareto frontier: no other "
-        "setting did better at less cost. Noise can move a setting on or off it."
+        "Each point is a setting's mean. The line joins the Pareto frontier, with pointwise "
+        "intervals: no other setting did better at less cost. Hollow points may belong on it; "
+        "faint ones are shown to be worse than a setting that costs no more."
     )
     tables = [
         Table(
             f"front {cost}",
-            f"The Pareto frontier of {name} against {cost}",
+            f"The setting with the best {name} for a given {response_label(analysis.spec, cost)}",
             listings.front(analysis, cost),
             True,
         )

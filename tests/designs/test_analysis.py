@@ -213,6 +213,19 @@ def test_the_front_averages_seeds():
     assert front.on_front.tolist() == [True, False, True, False]
 
 
+def test_the_frontier_says_which_settings_may_be_as_good():
+    table = study("2 * A + 0.04 * B", full_factorial(2), seeds=2).eval("size = 10 + 2 * A + B")
+    spec = replace(SPEC, factors=SPEC.factors[:2], costs=("size", "speed", "de"), speeds=("speed",))
+    front = analyze(table.eval("speed = 1 / size").eval("y = y + 0.1 * B * (A > 0)"), spec).front
+    size, speed = (front[front.cost == cost] for cost in ("size", "speed"))
+    assert len(front) == 8
+    assert size.setting.tolist() == speed.setting.tolist()
+    assert size.on_front.tolist() == speed.on_front.tolist()
+    assert size.as_good.tolist()[2:] == [(), ({"A": 1, "B": -1},)]
+    dearer = analyze(table.eval("size = -size"), spec).front
+    assert dearer.beaten.tolist() == [False, False, True, True]
+
+
 def test_a_list_gives_a_curve_and_differences_from_its_first_row():
     y = np.array([[5.0, 5.2, 5.1], [3.0, 3.2, 3.1], [5.1, 5.3, 5.2]])
     table = pd.DataFrame({"k": np.repeat([32, 8, 64], 3), "y": y.ravel()})

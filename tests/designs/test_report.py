@@ -130,7 +130,16 @@ def test_a_limit_beside_zero_is_not_rounded_onto_it():
     assert interval(0.04, 7.96, 4.0) == ("+4.00", "+0.04 to +7.96")
 
 
-def test_commands_survive_the_shell_and_use_a_fresh_seed():
+def test_confirming_runs_stay_out_of_the_fit_and_are_quoted():
+    table, spec = study(lambda x: 10 + x[NAMES].sum(axis=1), program=("app",), confirm="fresh")
+    fresh = table.tail(2).assign(fresh=1, seed=[1001, 1002], y=[14.0, 15.0])
+    (best,) = best_settings(md.analyze(pd.concat([table, fresh]), spec))
+    assert best.claim.startswith("The highest predicted y is 16.0")
+    assert best.detail.endswith("2 fresh runs, kept out of the fit, gave 14.50.")
+    assert not best.command
+
+
+def test_commands_survive_the_shell():
     arguments = ("design=frac16", "data.train='a b; $(x).tsv'", "+pair=de,en", "seed=1,2")
     table, spec = study(
         lambda x: 3 * x.tgt - 2 * x.src + x.key * x.value,
@@ -140,8 +149,8 @@ def test_commands_survive_the_shell_and_use_a_fresh_seed():
     )
     analysis = md.analyze(table, spec)
     confirm = shlex.split(best_settings(analysis)[0].command)
-    assert confirm[:6] == ["python", "app.py", "-m", arguments[1], "src=low", "tgt=high"]
-    assert confirm[10:] == ["+pair=de", "seed=102", "design.kind=single"]
+    assert confirm[:-1] == ["python", "app.py", "-m", *spec.arguments]
+    assert confirm[-1].startswith("design.confirm={src:8,tgt:32,key:")
     fold, _ = advice(analysis)
     *repeated, change = shlex.split(fold.command)
     assert repeated == ["python", "app.py", "-m", *spec.arguments]
@@ -392,6 +401,5 @@ def test_the_files_hold_no_absolute_path_and_no_control_character(tmp_path, monk
             assert not re.search(f"ann lee|{tmp_path.name}|[\x07\x1b\x9b\u202e]", text), path
     page = html.unescape((tmp_path / "out" / "report.html").read_text(encoding="utf-8"))
     assert "Changing data from PATH_TO/a/t.tsv to PATH_TO/b/t.tsv raises" in page
-    assert (
-        "python PATH_TO/app.py -m valid=v.tsv hydra/launcher=pool \"d='PATH_TO/b/t.tsv'\"" in page
-    )
+    assert "python PATH_TO/app.py -m valid=v.tsv hydra/launcher=pool " in page
+    assert "design.confirm={data:PATH_TO/b/t.tsv}" in page
