@@ -73,13 +73,24 @@ def tied_factors(codings: Sequence[Coding], points: np.ndarray) -> list[int]:
     return sorted(tied)
 
 
+def sharing_a_centre(codings: Sequence[Coding], points: np.ndarray) -> list[int]:
+    """Factors that are at their centre only all together, so that they have one curve between
+    them, as in a two-level design with centre runs."""
+    tied, centres = tied_factors(codings, points), {}
+    for index, column in enumerate(points.T):
+        if codings[index].numeric and index not in tied and len(values := np.unique(column)) == 3:
+            centres[index] = (column == values[1]).tobytes()
+    return [index for index, rows in centres.items() if list(centres.values()).count(rows) > 1]
+
+
 def tiers(codings: Sequence[Coding], points: np.ndarray) -> list[list[Term]]:
     """Main effects, squares, the interactions of the curved factors, and all other interactions."""
     tied = tied_factors(codings, points)
     counts = [len(np.unique(column)) for column in points.T]
     varied = [index for index, count in enumerate(counts) if count > 1 and index not in tied]
     curved = [index for index in varied if codings[index].numeric and counts[index] > 2]
-    among: list[Term] = list(combinations(curved, 2))
+    shared = sharing_a_centre(codings, points)
+    among: list[Term] = list(combinations([i for i in curved if i not in shared], 2))
     return [
         [(index,) for index in varied],
         [(index, index) for index in curved],

@@ -203,6 +203,16 @@ def test_corners_and_a_centre_do_not_say_which_factor_curves():
     assert analysis.best.empty
 
 
+def test_two_factors_are_mapped_after_screening_with_centre_runs():
+    runs = [tuple(row) for row in with_centre(fraction(6, 16), 3).points.astype(float).tolist()]
+    design = optimal(ranges(6), curved=["C", "D"], existing=runs)
+    table = noisy(table_of(design), "A - B + E + F - (C - 0.5)**2 - D**2 - 0.5 * E**2", 0.001)
+    best = analyze(table, spec_of(table, "surface")).best.iloc[0]
+    assert len(design) == 27
+    assert list(best.setting.values()) == pytest.approx([1, -1, 0.5, 0, 1, 1], abs=0.021)
+    assert best.predicted == pytest.approx(3.5, abs=0.01)
+
+
 def test_a_definitive_design_selects_its_terms():
     table = noisy(table_of(definitive(ranges(6))), "3*A + 2*B - 2*D - 4*A**2 + 2*A*B", 0.05)
     analysis = analyze(table, spec_of(table))

@@ -77,13 +77,13 @@ def _rising(factor: Factor) -> Factor:
 def _with_optimum(samples: Samples, result: Result, group: str) -> Result:
     model, primary, alpha = result.model, samples.spec.responses[0], samples.runs.alpha
     region = Region(model.sample, samples.spec.model == "constrained")
-    if not result.mapped:
-        return replace(result, region=region)
+    if not (result := replace(result, region=region)).mapped:
+        return result
     sense = SENSE[primary.goal]
     best = optimum(model, region, sense, alpha) if sense else None
     fresh = samples.confirmations(primary.name, group).items()
     checks = [checked(model, best, *each, alpha) for each in fresh] if best else []
-    result = replace(result, region=region, best=best, checks=list(filter(None, checks)))
+    result = replace(result, best=best, checks=list(filter(None, checks)))
     return replace(result, stationary=stationary(model, region, result.held, alpha))
 
 

@@ -116,7 +116,7 @@ def _standing(model: Model, best: np.ndarray, points: np.ndarray, sense: int) ->
 def stationary(model: Model, region: Region, at: np.ndarray, alpha: float) -> Stationary | None:
     """Of the factors that have a square, with the others as in `at`."""
     sample = model.sample
-    curved = [term[0] for term in model.terms if len(set(term)) < len(term)]
+    curved = [index for index in region.curved if (index, index) in model.terms]
     if not curved:
         return None
 

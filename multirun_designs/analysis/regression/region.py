@@ -13,7 +13,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from multirun_designs.analysis.regression.model import Sample
-from multirun_designs.design.quadratic import tied_factors
+from multirun_designs.design.quadratic import sharing_a_centre, tied_factors
 from multirun_designs.spec import Level
 
 MOST_POINTS = 6000
@@ -28,6 +28,9 @@ class Region:
         self._runs = np.unique(sample.points, axis=0)
         self.tied = tied_factors(sample.codings, sample.points)
         values = [np.unique(column) for column in self._runs.T]
+        for index in sharing_a_centre(sample.codings, sample.points):
+            self._runs = self._runs[self._runs[:, index] != values[index][1]]
+            values[index] = values[index][[0, -1]]
         self._numeric = [
             index
             for index, each in enumerate(sample.codings)

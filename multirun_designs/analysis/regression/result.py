@@ -15,6 +15,7 @@ from multirun_designs.analysis.regression.contrasts import contrast_weights
 from multirun_designs.analysis.regression.model import Model
 from multirun_designs.analysis.results import Analysis
 from multirun_designs.analysis.sums import Estimate
+from multirun_designs.design.quadratic import sharing_a_centre
 from multirun_designs.spec import Spec
 
 if TYPE_CHECKING:  # they import scipy.spatial, which a two-level analysis should not wait for
@@ -47,7 +48,11 @@ class Result:
     @property
     def mapped(self) -> bool:
         """False where factors share one curve or effect: whichever had the credit would mislead."""
-        return self.selected or all(len(set(term)) > 1 for term in self.model.left_out)
+        sample = self.model.sample
+        lost = {term for term in self.model.left_out if len(set(term)) == 1}
+        if self.region and self.region.curved:  # the others stay at their ends
+            lost -= {(index, index) for index in sharing_a_centre(sample.codings, sample.points)}
+        return self.selected or not lost
 
     @property
     def held(self) -> np.ndarray:

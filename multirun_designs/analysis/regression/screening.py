@@ -1,8 +1,7 @@
 """Definitive screening designs, whose runs are too few for every second-order term.
 
 Their mirrored runs part the response in two: one half holds the main effects alone, the other the
-squares and interactions (Jones and Nachtsheim, 2017). The noise comes from what neither can
-explain, and where that is little, from the smallest main effects too, with limits by simulation.
+squares and interactions (Jones and Nachtsheim, 2017). What neither can explain is spare.
 
 Second-order terms are chosen by best subsets, those of the active factors first. A choice proves
 nothing, so its interval spans every rival model that the data do not reject: a term is a finding
@@ -10,7 +9,6 @@ only if all of them need it.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import combinations
 from math import comb
 
@@ -21,20 +19,20 @@ from multirun_designs.analysis.layout import Row
 from multirun_designs.analysis.regression.answers import Answers, Rule
 from multirun_designs.analysis.regression.model import Model, Sample
 from multirun_designs.analysis.regression.questions import questions, row_of
-from multirun_designs.analysis.simulated import Simulated
+from multirun_designs.analysis.regression.screening_noise import (
+    noise_of,
+    null_limits,
+    pooled_effects,
+)
 from multirun_designs.analysis.verdicts import LEADING_SHARE, Estimates, Tier
 from multirun_designs.design.quadratic import model_matrix, tiers
 from multirun_designs.design.terms import Term
 
-LEAST_FOR_NOISE = 4
-MOST_INFLATION = 2
-"""Of the noise's variance by the smallest main effects, which may all be real."""
 ACTIVE_AT = 0.1
 """The p below which a factor's second-order terms are tried first."""
 FITS_AT = 0.1
 """The p of lack of fit above which no more terms are added."""
 MOST_SUBSETS = 40_000
-DRAWS = 40_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +87,9 @@ def screened(sample: Sample, halves: Halves, rule: Rule) -> tuple[Model, Answers
     effects[np.abs(effects) <= sample.tiny] = 0
     squares = (effects / spreads) ** 2
     spare_ss = float(np.sum((y @ halves.spare) ** 2))
-    pooled = min(max(0, LEAST_FOR_NOISE - spare), count // 2)
-    noise = float(_noise(squares, spare_ss, spare, pooled))
-    reference, of_even = _null(count, spare, pooled, halves.even.shape[1])
+    pooled = pooled_effects(count, spare)
+    noise = float(noise_of(squares, spare_ss, spare))
+    reference, of_even = null_limits(count, spare, halves.even.shape[1])
 
     active = squares > max(reference.limit(ACTIVE_AT) ** 2 * noise, sample.tiny**2)
     df = max(1, spare + int((~active).sum()))
@@ -148,24 +146,6 @@ def _from_sentences(sample: Sample, halves: Halves) -> float:
 def _beside(columns: np.ndarray, others: np.ndarray) -> np.ndarray:
     basis = linalg.orth(others, 1e-9)
     return np.asarray(columns - basis @ (basis.T @ columns))
-
-
-def _noise(squares: np.ndarray, ss: np.ndarray | float, spare: int, pooled: int) -> np.ndarray:
-    """One run's variance, from the `spare` degrees of freedom and the smallest main effects."""
-    both = (ss + np.sort(squares)[..., :pooled].sum(axis=-1)) / max(1, spare + pooled)
-    return np.asarray(np.minimum(both, MOST_INFLATION * ss / spare) if spare > 1 else both)
-
-
-@lru_cache(maxsize=32)
-def _null(count: int, spare: int, pooled: int, even: int) -> tuple[Simulated, np.ndarray]:
-    """With no real effect, over the noise's estimate: one main effect, the largest, and the sum of
-    squares of the other half. Real effects only raise that estimate."""
-    random = np.random.default_rng(0)
-    squares = random.standard_normal((DRAWS, count)) ** 2
-    noise = _noise(squares, random.gamma(spare / 2, 2, DRAWS), spare, pooled)
-    ratios = np.sqrt(squares / noise[:, None])
-    reference = Simulated(np.sort(ratios[:, 0]), [np.sort(ratios.max(axis=1))])
-    return reference, random.chisquare(even, DRAWS) / noise
 
 
 def _fits(

@@ -26,9 +26,8 @@ def mapping_step(analysis: Analysis) -> list[Statement]:
     ]
     ranges = [f.name for f in spec.factors if coding(f.name, f.levels, f.scale).has_centre]
     acting = {name for row in found if row.order == 1 or not row.rivals for name in row.factors}
-    names = [name for name in ranges if name in acting]
     curved = any(row.kind == "curvature" for row in found)
-    names = names or (ranges if curved else [])
+    names = [name for name in ranges if curved or name in acting]  # a peak may have no slope
     if not names or not (spec.program or curved or selected):
         return []
     changes = {
@@ -43,7 +42,7 @@ def mapping_step(analysis: Analysis) -> list[Statement]:
     return [
         Statement(
             f"Map the response over {listing(names)}, to find the best values.",
-            f"Why: {why}. An optimal design adds a few settings to the {runs}.",
+            f"Why: {why}. An optimal design adds settings to the {runs}.",
             "" if spec.listed else sweep_command(spec, changes, SET_ASIDE),
         )
     ]
