@@ -7,6 +7,7 @@ from pathlib import Path
 
 from multirun_designs.errors import UserError
 from multirun_designs.overrides import as_value
+from multirun_designs.sharing import without_folders
 from multirun_designs.spec import Factor, Level
 from multirun_designs.study import lock
 from multirun_designs.study.compatibility import Placed, differences
@@ -103,7 +104,8 @@ def merge(
 
 
 def wanted_name(record: Record, namer: Namer, replicate: str | None) -> str:
-    labels = record.shown | record.labels
+    """A level that is a path gives its file's name alone, since reports and trackers show it."""
+    labels = without_folders(record.shown | record.labels)
     return namer(dict(sorted(labels.items(), key=lambda item: item[0] == replicate)))
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -211,3 +212,9 @@ def test_added_responses_stay_until_their_run_is_trained_anew(quick):
     assert (responses[0].name, responses[-1], responses.count(extra)) == ("y", extra, 1)
     Run(Path("s/runs/a0-seed1")).finish(Result(status="done", values={"y": 3}))
     assert quick("a=0,1 seed=1,2").column("extra") == ["", "1.5", "", ""]
+
+
+def test_no_folder_of_a_path_reaches_a_runs_name(quick):
+    names = quick("site=/home/me/a.tsv,/home/me/old/a.tsv,/home/me/b.tsv").column("run")
+    assert (names[0], names[2]) == ("sitea.tsv-seed1", "siteb.tsv-seed1")
+    assert re.fullmatch(r"sitea.tsv-seed1-\w{8}", names[1])
