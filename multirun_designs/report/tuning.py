@@ -6,20 +6,23 @@ is said to change only by the same standard as any other finding.
 """
 
 from dataclasses import replace
+from math import sqrt
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from multirun_designs.analysis import Analysis, analyze
-from multirun_designs.console import count, listing
+from multirun_designs.console import count
 from multirun_designs.report import canvas
 from multirun_designs.report.content import Block, Plot, Section, Table
 from multirun_designs.report.naming import among, is_main, response_label, rows_of
-from multirun_designs.report.numbers import interval, level, number
+from multirun_designs.report.numbers import interval, level, number, places
+from multirun_designs.report.shareable import plain
 from multirun_designs.study import trials as stored
 from multirun_designs.study.study import Study, read_manifest
 from multirun_designs.study.trials import Setting, Trial
@@ -93,37 +96,38 @@ def _changes(
     both = rows_of(analysis.effects, response).merge(
         change, on=["group", "term"], suffixes=("", "_change")
     )
-    both = both[is_main(both) | both["verdict_change"].eq("finding")]
+    # Gains that are exactly 0 can hide their noise, so the runs' own noise sets a floor.
+    widening = sqrt((1 - fmean(kept)) * (1 + len(runs) / len(gains)))
+    floor = widening * (both["sim_high"] - both["effect"])
+    both["reach"] = np.maximum(both["sim_high_change"] - both["effect_change"], floor)
+    both = both[is_main(both) | (both["effect_change"].abs() > both["reach"])]
     return _told(analysis, both, key, response_label(spec, response)) if len(both) else []
 
 
 def _told(analysis: Analysis, both: pd.DataFrame, key: str, label: str) -> list[Block]:
-    rows, shown, unsure = [], [], []
+    rows, shown = [], []
     for row in both.itertuples():
-        before = row.effect - row.effect_change
-        flips, found = before * row.effect < 0, row.verdict_change == "finding"
-        how = "changes sign" if flips else "grows" if abs(row.effect) > abs(before) else "shrinks"
-        name = f"{row.label}{among(analysis, row.group)}"
-        sizes = f"from {number(before, signed=True)} to {number(row.effect, signed=True)}"
-        shown += [f"{name} {how}, {sizes}"] if found else []
-        unsure += [name] if flips and not found else []
-        limits = (row.sim_low_change, row.sim_high_change)
+        change, before = row.effect_change, row.effect - row.effect_change
+        how = "grows" if abs(row.effect) > abs(before) else "shrinks"
+        if before * row.effect < 0 and row.verdict == "finding" and abs(before) > row.reach:
+            how = "changes sign"
+        if found := abs(change) > row.reach:
+            old, new = (number(x, places(row.reach), signed=True) for x in (before, row.effect))
+            shown.append(f"{row.label}{among(analysis, row.group)} {how}, from {old} to {new}")
+        limits = interval(change - row.reach, change + row.reach, change)[1]
         rows.append(
             ({"group": row.group} if len(analysis.groups) > 1 else {})
-            | {"effect": row.label, "untuned": before, "tuned": row.effect}
-            | {"change": row.effect_change}
-            | {"interval": interval(*limits, row.effect_change)[1] if pd.notna(limits[0]) else ""}
+            | {"effect": row.label, "untuned": before, "tuned": row.effect, "change": change}
+            | {"interval": limits if pd.notna(row.reach) else ""}
             | {"with tuning": how if found else "no change shown"}
         )
-    sentences = [f"With tuning, {'; '.join(shown)}." if shown else "No effect is shown to change."]
-    if unsure:
-        sentences.append(f"The sign differs for {listing(unsure)}, by no more than noise could do.")
+    sentence = f"With tuning, {'; '.join(shown)}." if shown else "No effect is shown to change."
     caption = (
         f"Effects on {label} at the config's own {key} and at each point's best, with "
         "simultaneous intervals for the change. Where a point's value changed, its untuned score "
         "is a single trial's."
     )
-    return [" ".join(sentences), Table("tuning-effects", caption, pd.DataFrame(rows))]
+    return [sentence, Table("tuning-effects", caption, pd.DataFrame(rows))]
 
 
 def _curves(
@@ -133,7 +137,7 @@ def _curves(
     names = stored.point_columns(study)
     varied = [i for i in range(len(names)) if len({point[i] for point in chosen or trials}) > 1]
     titles = [
-        canvas.wrap(" ".join(f"{names[i]}={level(point[i])}" for i in varied), 36)
+        canvas.wrap(" ".join(f"{names[i]}={plain(level(point[i]))}" for i in varied), 31)
         for point in trials
     ]
     extra = 0.13 * max(title.count("\n") for title in titles)

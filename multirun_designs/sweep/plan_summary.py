@@ -59,7 +59,7 @@ def _tuning(plan: Plan, settings: SweepSettings) -> str:
         f"Tuning {tuning.key} for the {'highest' if tuning.goal == 'max' else 'lowest'} "
         f"{tuning.response or 'result'} at {count(points, 'point')}, from {' or '.join(starts)} "
         f"by {steps}{', in whole numbers' if ladder.whole else ''}.\n"
-        f"  It takes {least} trials if that value is about right, or "
-        f"{1 + least / len(plan.runs):.1f} times the untuned study in all;\n"
-        f"  more where it is not, up to about {MOST_TRIALS} a point. Trials have their own seed."
+        f"  It takes at least {least} trials, which makes "
+        f"{1 + least / len(plan.runs):.1f} times the untuned study in all.\n"
+        f"  A point whose best is far off takes up to about {MOST_TRIALS}. Trials have their own seed."
     )

@@ -100,8 +100,11 @@ class Region:
         pairs = zip(self.factors, setting, strict=True)
         return {name: level for axis, level in pairs for name in (axis.name, axis.key)}
 
-    def _candidates(self, curved: list[str]) -> list[Setting]:
-        """A finer grid than usual, since the best runs lie on the constraints' boundary."""
+    def _candidates(self, curved: list[str]) -> list[Setting] | None:
+        """A finer grid than usual, since the best runs lie on the constraints' boundary.
+
+        None if they rule nothing out.
+        """
         quick, slow = self._constraints()
         tied = {name for each in (*quick, *slow) if each.equation for name in each.names}
         for steps in (9, 5, 3):
@@ -114,11 +117,12 @@ class Region:
                 finer.append(each)
             if prod(len(each.levels) for each in finer) <= MOST_COMPOSED:
                 break
-        grid = candidate_grid(finer, curved=curved)
-        grid = [each for each in grid if all(c.holds(self._named(each)) for c in quick)]
+        whole = candidate_grid(finer, curved=curved)
+        grid = [each for each in whole if all(c.holds(self._named(each)) for c in quick)]
         if slow and len(grid) > MOST_COMPOSED:
             grid = random.Random(0).sample(grid, MOST_COMPOSED)
-        return self.allowed(grid)
+        allowed = self.allowed(grid)
+        return allowed if allowed != whole else None
 
     def _existing(self, study: Study) -> list[tuple[Setting, int]]:
         """The study's points with their blocks, each as often as one replicate has it."""
