@@ -50,7 +50,9 @@ class Ladder:
         bounded = math.isfinite(self.high)
         if self.log:
             return min(2, (self.high / self.low) ** (1 / RUNGS_IN_A_RANGE)) if bounded else 2
-        return (self.high - self.low) / RUNGS_IN_A_RANGE if bounded else abs(self.start) / 2 or 1
+        if bounded:
+            return (self.high - self.low) / RUNGS_IN_A_RANGE
+        return abs(self.start) / 2 or (1 if self.whole else 0.1)
 
     def values(self) -> dict[int, float]:
         """By rung, all different. The last on either side is the end of the range, if any."""
@@ -58,7 +60,7 @@ class Ladder:
         for sign in (-1, 1):
             rung = 0
             for steps in range(1, FARTHEST + 1):
-                if (value := self._rounded(self._from(self.start, sign * steps))) != found[rung]:
+                if (value := self._rounded(self._at(sign * steps))) != found[rung]:
                     rung += sign
                     found[rung] = value
         return found
@@ -71,8 +73,8 @@ class Ladder:
             return below
         return self._rounded(math.sqrt(below * above) if self.log else (below + above) / 2)
 
-    def _from(self, value: float, steps: int) -> float:
-        return value * self.step**steps if self.log else value + self.step * steps
+    def _at(self, steps: int) -> float:
+        return self.start * self.step**steps if self.log else self.start + self.step * steps
 
     def _rounded(self, value: float) -> float:
         value = min(max(value, self.low), self.high)

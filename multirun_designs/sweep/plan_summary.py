@@ -61,5 +61,5 @@ def _tuning(plan: Plan, settings: SweepSettings) -> str:
         f"by {steps}{', in whole numbers' if ladder.whole else ''}.\n"
         f"  It takes at least {least} trials, which makes "
         f"{1 + least / len(plan.runs):.1f} times the untuned study in all.\n"
-        f"  A point whose best is far off takes up to about {MOST_TRIALS}. Trials have their own seed."
+        f"  A point whose best is far off takes up to about {MOST_TRIALS}."
     )

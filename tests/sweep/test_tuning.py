@@ -64,6 +64,7 @@ def test_a_key_without_effect_keeps_its_value():
         (Ladder(start=2), [1, 2, 4, 8]),
         (Ladder(start=0.1, low=0, high=0.8), [0, 0.1, 0.2, 0.3]),
         (Ladder(start=5, low=1, high=6), [3, 4, 5, 6]),
+        (Ladder(start=0.0), [-0.2, -0.1, 0, 0.1, 0.2]),
         (Ladder(start=-2.0), [-4, -3, -2, -1, 0]),
     ],
 )
@@ -125,6 +126,14 @@ def test_a_stopped_or_lost_trial_is_run_again_and_changes_no_choice(quick):
     assert len(lost.calls) == 2 * len(set(lost.calls))
     Path("trouble").unlink()
     assert quick(f"a=1 trouble=memory {TUNE}", toy.tunable, folder="t").status == 0
+
+
+def test_a_refused_value_ends_the_search_and_a_new_scoring_needs_no_trial(quick):
+    line = f"a=0,1 rate=0.125 {TUNE} hydra.sweeper.app._target_=tests.sweep.toy.Picky"
+    assert quick(line, toy.tunable).column("rate") == ["0.25", "0.0312"]
+    again = quick(f"{line} site=y", toy.tunable)
+    assert (again.status, len(again.calls)) == (0, 2)
+    assert again.column("rate") == ["0.25", "0.0312"] * 2
 
 
 def test_a_range_bounds_the_search_and_a_dry_run_shows_it(quick):

@@ -14,6 +14,7 @@ from pathlib import Path
 import hydra
 from hydra.core.hydra_config import HydraConfig
 
+from multirun_designs.errors import UserError
 from multirun_designs.launch.ranks import current_ranks
 from multirun_designs.launch.slots import Needs
 from multirun_designs.sweep.application import App
@@ -39,6 +40,18 @@ class Sized(Toy):
 class Staged(Toy):
     def describe(self, config):
         return replace(super().describe(config), stage=-config.a)
+
+
+class Picky(Toy):
+    """`site` only scores, and `pace` follows from the rate, which has a limit."""
+
+    paired = alongside = ("site",)
+
+    def describe(self, config):
+        if config.rate > 0.3:
+            raise UserError("The rate is too high.")
+        found = super().describe(config)
+        return replace(found, settings=found.settings | {"pace": 2 * config.rate})
 
 
 def task(cfg):
