@@ -105,17 +105,7 @@ def truncation(new: Callable[[], Subject], base: Undisturbed, chance: random.Ran
     paths += _files(subject.folder, "*") + _files(subject.folder, "figures/*")
     harm.truncate(paths, chance)
     subject.finish()
-    # A finished run is never trained again unasked, so its own cut files stay as they are.
-    cut = {path.relative_to(subject.folder).as_posix() for path in paths}
-    differences = subject.differences(base.outcome)
-    stay = [name for name in differences if name in cut and name.startswith("runs/")]
-    others = [name for name in differences if name not in stay]
-    _require_same(others, f"{len(paths)} files cut in a finished study")
-    print(f"  Still cut, in finished runs: {', '.join(sorted(Path(name).name for name in stay))}")
-    for name in stay:
-        shutil.rmtree((subject.folder / name).parent)
-    subject.finish()
-    _require_same(subject.differences(base.outcome), f"deleting those {len(stay)} runs")
+    _require_same(subject.differences(base.outcome), f"{len(paths)} files cut in a finished study")
 
 
 def disk(home: Path, base: Undisturbed, chance: random.Random) -> None:
