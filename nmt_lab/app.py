@@ -27,7 +27,7 @@ from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.prepare import check
 from nmt_lab.heads import responses as heads
 from nmt_lab.identity import DATA, EXTEND, PRECISION, SEARCH, VALIDATION, score_identity
-from nmt_lab.metrics import ALWAYS, COSTS, METRICS, SHOWN_COSTS, Further, further_metric
+from nmt_lab.metrics import ALWAYS, COSTS, METRICS, SPEEDS, Further, further_metric
 from nmt_lab.model.size import kv_bytes, parameters
 from nmt_lab.runs import RunFolder
 from nmt_lab.settings import added_defaults, stated
@@ -75,7 +75,8 @@ class Translation(App):
     paired = (*SEARCH, *VALIDATION, EXTEND)
     alongside = (*SEARCH, EXTEND)
     responses: tuple[Response, ...] = tuple(map(sentences.response, COLUMNS))
-    costs = SHOWN_COSTS
+    costs = tuple(COSTS)
+    speeds = SPEEDS
     sections = ("claims",)
     scales = dict.fromkeys((*FACTORS, *BY_RATIO), "log")
     measures = ("params", "kv_bytes")

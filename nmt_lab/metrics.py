@@ -83,11 +83,12 @@ COSTS = {
         Metric("seconds", "seconds of training", "min"),
         Metric("train_flops", "training FLOPs", "min"),
         Metric("kv_bytes", "KV cache bytes a token", "min"),
+        Metric("decode_speed", "tokens decoded a second"),
     )
 }
-"""Each is a column, and a response where `study.response` names it."""
-SHOWN_COSTS = ("params", "seconds")
-"""Those that a report plots against quality."""
+"""Each is a column that the report plots against quality, or a response if the study says so."""
+SPEEDS = tuple(name for name, cost in COSTS.items() if cost.goal == "max")
+SHOWN_COSTS = tuple(name for name in COSTS if name not in SPEEDS)
 ALWAYS = ("bleu", "chrf")
 """Every run has these metrics of translations. `eval.metrics` names further ones."""
 RESAMPLES = 400

@@ -118,7 +118,7 @@ class RunFolder:
 
     def finished(self) -> bool:
         """Whether training got to its end, and nothing that it wrote is damaged."""
-        return not self.damaged() and "results" in self.metrics()
+        return not self.damaged(checksums=True) and "results" in self.metrics()
 
     def scored_otherwise(self, language: str, references: Sequence[str]) -> bool:
         """Whether its BLEU split the text into words in a way that does not suit the script."""

@@ -22,6 +22,7 @@ SETTINGS = ("scale=smoke", "trainer.accelerator=cpu", "trainer.checkpoint_second
 """With a checkpoint after every update, so that kills land in and between their writes."""
 MARK = "NMT_LAB_DRILL"
 PATIENCE_SECONDS = 600
+TIMED = ("seconds", "decode_speed")
 
 
 class Broken(Exception):
@@ -151,8 +152,8 @@ class Subject:
 def _rows(path: Path) -> list[dict[str, str]]:
     """Without the times."""
     with path.open(encoding="utf-8-sig", errors="replace") as table:
-        rows = [row for row in csv.DictReader(table) if row.get("response") != "seconds"]
-    return [{key: cell for key, cell in row.items() if key != "seconds"} for row in rows]
+        rows = [row for row in csv.DictReader(table) if row.get("response") not in TIMED]
+    return [{key: cell for key, cell in row.items() if key not in TIMED} for row in rows]
 
 
 def _tensors(path: Path) -> str | None:

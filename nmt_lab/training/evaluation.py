@@ -5,6 +5,7 @@ take every n-th sentence and gather by number, so none is counted twice. All mus
 """
 
 import math
+import time
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,6 +37,8 @@ class Scores:
     signatures: dict[str, str]
     statistics: dict[str, np.ndarray]
     """A row a sentence, by the names that `RunFolder.write_statistics` describes."""
+    speed: float
+    """Tokens of translation a second, on one rank."""
 
 
 def train_sample(corpus: Corpus, config: RunConfig) -> np.ndarray:
@@ -103,8 +106,12 @@ class Evaluator:
     def _translated(self, model: Transformer, split: Split, scorer: Scorer, prefix: str) -> Scores:
         size = self._ranks.size
         mine = [split.source[i] for i in range(self._ranks.rank, len(split), size)]
+        # The process's own time leaves out its waiting for a core that other runs have.
+        clock = time.process_time if model.output_weight.is_cpu else time.perf_counter
         with torch.compiler.set_stance("force_eager"):
+            started = clock()
             found = translate(model, mine, self._config.decoding)
+            speed = sum(len(each.tokens) + 1 for each in found) / max(clock() - started, 1e-6)
         shares = [self._corpus.target_tokenizer.decode([h.tokens for h in found])] * size
         if size > 1:
             distributed.all_gather_object(shares, shares[0])
@@ -112,7 +119,7 @@ class Evaluator:
         rows = scorer.statistics(translations)
         values = {prefix + name: scorer.from_totals(name, rows[name].sum(0)) for name in rows}
         statistics = {prefix + name: each for name, each in rows.items()}
-        return Scores(values, translations, scorer.signatures(), statistics)
+        return Scores(values, translations, scorer.signatures(), statistics, speed)
 
 
 def perplexity(loss: float) -> float:

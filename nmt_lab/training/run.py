@@ -137,6 +137,9 @@ class _Run:
 
     def _write_start(self, study: str | None) -> None:
         files, corpus = self.files, self.corpus
+        for name in files.damaged(checksums=True):
+            if name.endswith(".pt"):  # or one that is no longer kept would stay for ever
+                (files.path / name).unlink()
         files.write_config(self.config, corpus=corpus.description, digest=corpus.digest)
         files.write_versions(vars(self.hardware))
         files.write_trained(corpus.trained_file)
@@ -239,6 +242,7 @@ class _Run:
             "seconds": round(history.seconds, 2),
             **budget.spent(config, self.corpus, self.data.plan, trained.steps),
             "kv_bytes": kv_bytes(config.model),
+            "decode_speed": round(valid.speed, 1),
         }
         if config.train.params:
             results[f"sized_{config.train.params_by}"] = getattr(

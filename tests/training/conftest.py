@@ -5,6 +5,8 @@ from lightning.pytorch import Callback
 
 from nmt_lab.compose import compose
 
+TIMED = {"seconds": 0, "decode_speed": 0}
+"""The results that no two runs share."""
 WORDS = {
     "one": "bir", "two": "iki", "three": "üç", "four": "dört", "five": "beş",
     "six": "altı", "seven": "yedi", "eight": "sekiz", "nine": "dokuz", "ten": "on",

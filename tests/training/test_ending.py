@@ -17,6 +17,7 @@ from nmt_lab.training.evaluation import Evaluator
 from nmt_lab.training.monitor import weights_on_cpu
 from nmt_lab.training.ranks import Interrupted
 from nmt_lab.training.run import train
+from tests.training.conftest import TIMED
 
 SMALL = ("data.valid_size=8", "data.test_size=8", "eval.train_sample=8")
 # With a rate that learns nothing, BLEU soon stops rising.
@@ -76,7 +77,7 @@ def test_early_stopping_with_averaging_resumes_exactly(configure, tmp_path, at_s
         with pytest.raises(Interrupted):
             train(config, tmp_path / "cut", callbacks=signalled(step))
     again = train(config, tmp_path / "cut", callbacks=signalled(end))
-    assert again | {"seconds": 0} == results | {"seconds": 0}
+    assert again | TIMED == results | TIMED
     weights = [last(tmp_path / name)["weights"] for name in ("cut", "whole")]
     assert_close(*weights, atol=0, rtol=0)
 

@@ -9,12 +9,13 @@ from multirun_designs.errors import UserError
 from nmt_lab import checkpoints
 from nmt_lab.training.ranks import Interrupted
 from nmt_lab.training.run import train
+from tests.training.conftest import TIMED
 
 SEVERAL_EPOCHS = ("data.max_train=150", "train.steps=9", "eval.times=3", "trainer.accumulate=2")
 
 
 def outcome(config, folder):
-    results = train(config, folder) | {"seconds": 0}
+    results = train(config, folder) | TIMED
     curves = [line.split(",") for line in (folder / "curves.csv").read_text().splitlines()]
     weights = [checkpoints.load(folder / f"{name}.pt")["weights"] for name in ("last", "best")]
     return results, [row[:2] + row[3:] for row in curves], weights

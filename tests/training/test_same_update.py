@@ -18,6 +18,7 @@ from nmt_lab import checkpoints
 from nmt_lab.training.ranks import Interrupted
 from nmt_lab.training.run import train
 from nmt_lab.training.trainer import meeting_store
+from tests.training.conftest import TIMED
 
 # A large epsilon makes Adam's update follow the gradient's size, which it otherwise hides.
 EXACT = ("model.dropout=0.0", "optim.clip=null", "optim.eps=1.0", "optim.lr=0.3")
@@ -30,7 +31,7 @@ def weights(folder):
 
 def assert_same_run(folder, results, reference):
     assert_close(weights(folder), reference[1], atol=2e-5, rtol=1e-4)
-    assert results | {"seconds": 0} == pytest.approx(reference[0] | {"seconds": 0}, rel=1e-4)
+    assert results | TIMED == pytest.approx(reference[0] | TIMED, rel=1e-4)
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ from torch.testing import assert_close
 from nmt_lab import checkpoints
 from nmt_lab.runs import RunFolder
 from nmt_lab.training.run import train
+from tests.training.conftest import TIMED
 
 
 def weights(folder):
@@ -16,7 +17,7 @@ def weights(folder):
 
 
 def lasting(results):
-    return {key: value for key, value in results.items() if key != "seconds"}
+    return {key: value for key, value in results.items() if key not in TIMED}
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +68,7 @@ def test_an_extension_equals_a_longer_run_from_the_start(
 
 
 @pytest.mark.parametrize(
-    "name", ["last.pt", "best.pt", "curves.csv", "valid.hyp.txt", "target.tokenizer.json"]
+    "name", ["last.pt", "branch.pt", "curves.csv", "valid.hyp.txt", "target.tokenizer.json"]
 )
 def test_a_file_cut_short_is_made_again(first, configure, tmp_path, name):
     files = RunFolder(shutil.copytree(first[0], tmp_path / "run"))
