@@ -13,8 +13,6 @@ from multirun_designs.study.study import Study, Tuning, is_number
 
 Setting = tuple[Level, ...]
 """A point's level on each of `point_columns`."""
-TUNED = "Each point has its own best"
-"""How a tuned study's note begins."""
 _OF_THE_TEST_SET = re.compile(r"(^|[\W_])test([\W_]|$)", re.IGNORECASE)
 
 

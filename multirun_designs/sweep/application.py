@@ -71,6 +71,8 @@ class App:
     """Those of `paired` for which a new value joins a study as a group, beside the old one."""
     responses: tuple[Response, ...] = ()
     costs: tuple[str, ...] = ()
+    speeds: tuple[str, ...] = ()
+    """Those of `costs` where more is better."""
     sections: tuple[str, ...] = ()
     """Parts of its report that appear only if `study.sections` names them."""
     scales: Mapping[str, Literal["linear", "log"]] = {}

@@ -11,7 +11,6 @@ from multirun_designs.errors import UserError
 from multirun_designs.overrides import literal
 from multirun_designs.spec import Contrast, Spec
 from multirun_designs.study.study import BLOCK, CONFIRM, Manifest
-from multirun_designs.study.trials import TUNED
 from multirun_designs.sweep.application import App, Prepared
 from multirun_designs.sweep.plan import Plan
 from multirun_designs.sweep.settings import (
@@ -41,7 +40,7 @@ def manifest_for(
     if not any(line.startswith("study.dir=") for line in arguments):
         arguments = [*arguments, f"study.dir={literal(str(folder))}"]
     assert not isinstance(settings.margin, dict)
-    tuned = [f"{TUNED} {plan.tuning.key}."] if plan.tuning else []
+    tuned = [f"Each point has its own best {plan.tuning.key}."] if plan.tuning else []
     spec = Spec(
         factors=plan.factors,
         responses=app.responses,
@@ -53,6 +52,7 @@ def manifest_for(
         contrasts=_contrasts(settings),
         run_budget=settings.until_sure,
         costs=app.costs,
+        speeds=app.speeds,
         margin=settings.margin,
         alpha=settings.alpha,
         title=settings.title or folder.absolute().name,

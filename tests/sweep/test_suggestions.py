@@ -31,18 +31,19 @@ def program(monkeypatch):
         "design.points=[{b:8,d:56},{b:56,d:8}]",
         "b=0,2 c=0,2 d=0,2 design.runs=4 seed=1,2",
         "b=0,4 rate=0.1,1.6 design.kind=ccd",
-        "b=0,2 d=0,2 design.tune=rate",
+        "b=0,2 seed=1,2 design.tune=rate",
     ],
 )
 def test_the_reports_commands_run(quick, design):
     assert quick(f"{design} study.goal=min", toy.tunable).status == 0
     commands = suggested(summary(analyze(*load_study(Path("s")))))
     assert commands
+    assert "design.tune" not in design or "design.confirm" in commands[0]
     shutil.copytree("s", "before")
     for command in commands:
         swept = quick(command, toy.tunable, folder=None)
         assert (swept.status, swept.err, bool(swept.calls)) == (0, "", True), command
-        assert ("design.tune" in command) == ("design.tune" in design)
+        assert "design.tune" not in design or all(swept.column("rate"))
         shutil.rmtree("s")
         shutil.copytree("before", "s")
 
