@@ -47,8 +47,8 @@ _CAPTIONS = {
 _BEYOND_TWO_LEVELS: dict[str, tuple[Draw, str]] = {
     "curves": (
         surface_plots.curves,
-        "Along each factor, with pointwise intervals: the mean at each level or, for a surface, "
-        "a cut through its best setting.",
+        "Along each factor, the mean at each level or, for a surface, a cut through its best "
+        "setting. Intervals are pointwise, for the noise between runs.",
     ),
     "interactions": (
         surface_plots.interactions,

@@ -36,8 +36,8 @@ def peak():
 def test_a_surface_is_told_in_real_units_and_drawn_where_it_peaks(tmp_path):
     analysis = md.write_report(tmp_path, *peak())
     text = " ".join(as_text(analysis).split())
-    assert "y curves in A: midway between 8 and 32, it is 1.9" in text
-    assert "above the mean of the two ends" in text
+    assert "y curves in A: at 16 it is 1.9" in text
+    assert "above the mean of its values at 8 and 32" in text
     assert float(re.findall(r"has a maximum at A = ([\d.]+),", text)[0]) == pytest.approx(
         20, abs=0.3
     )

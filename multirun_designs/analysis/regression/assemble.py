@@ -37,8 +37,10 @@ def regression(table: pd.DataFrame, shape: Shape) -> Regression:
     for response in spec.responses:
         name, family = response.name, judge(samples, response.name)
         for group, result in family.results.items():
+            result = _with_optimum(
+                samples, result, group, SENSE[primary.goal] if response is primary else 0
+            )
             if response is primary:
-                result = _with_optimum(samples, result, group)
                 add({"outliers": _outliers(samples, result)}, response=name, group=group)
             if result.effects and result.method == "none":
                 notes.add(_why_no_error(result), name)
@@ -74,12 +76,12 @@ def _rising(factor: Factor) -> Factor:
     return replace(factor, levels=levels, overrides=tuple(filter(None, map(overrides.get, levels))))
 
 
-def _with_optimum(samples: Samples, result: Result, group: str) -> Result:
+def _with_optimum(samples: Samples, result: Result, group: str, sense: int) -> Result:
+    """The best setting is sought only with a `sense`, which is the primary response's."""
     model, primary, alpha = result.model, samples.spec.responses[0], samples.runs.alpha
     region = Region(model.sample, samples.spec.model == "constrained")
     if not (result := replace(result, region=region)).mapped:
         return result
-    sense = SENSE[primary.goal]
     best = optimum(model, region, sense, alpha) if sense else None
     fresh = samples.confirmations(primary.name, group).items()
     checks = [checked(model, best, *each, alpha) for each in fresh] if best else []

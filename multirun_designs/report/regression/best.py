@@ -5,8 +5,7 @@ import numpy as np
 from multirun_designs.analysis.layout import Row
 from multirun_designs.analysis.regression.result import Regression, Result
 from multirun_designs.console import count, listing
-from multirun_designs.overrides import as_value
-from multirun_designs.report.commands import sweep_command
+from multirun_designs.report.commands import confirm_command
 from multirun_designs.report.content import Statement
 from multirun_designs.report.naming import among, response_label, setting_text
 from multirun_designs.report.numbers import interval, level, number, places
@@ -73,8 +72,7 @@ def _best(analysis: Regression, result: Result, name: str, where: str) -> list[S
         details.append(f"{listing(edge)} may do better beyond the range that was tried.")
     command = ""
     if not result.selected and all(row["setting"] != best.setting for row in result.checks):
-        setting = ",".join(f"{key}:{as_value(value)}" for key, value in best.setting.items())
-        command = sweep_command(spec, {"design.confirm": f"{{{setting}}}"}, ("design.only_block",))
+        command = confirm_command(spec, best.setting)
         details += ["To confirm it with fresh seeds:"] if command else []
     return [Statement(claim, " ".join(details), command)]
 

@@ -29,48 +29,49 @@ from multirun_designs.report.naming import (
     some_of,
 )
 from multirun_designs.report.numbers import interval, level, number, p_value
+from multirun_designs.spec import Level
 
 MOST_NAMED = 4
 
 
 def regression_findings(analysis: Regression, response: str) -> Findings:
-    name, results = response_label(analysis.spec, response), analysis.of(response)
-    rows = [row for result in results.values() for row in result.effects]
-    first = next(iter(results.values()))
-    known = {row["term"]: row for row in rows}
+    """What the average over the groups shows is told once, and the rest group by group."""
+    spec, results = analysis.spec, analysis.of(response)
+    name, everywhere = response_label(spec, response), f", averaged over every {group_noun(spec)}"
+    known = {row["term"]: row for result in results.values() for row in result.effects}
     joint = [
         known[row["term"]] | row for row in rows_of(analysis.joint, response).to_dict("records")
     ]
-    views = [(joint, first, f", averaged over every {group_noun(analysis.spec)}")] if joint else []
-    views += [(own.effects, own, among(analysis, group)) for group, own in results.items()]
-    found: list[Statement] = []
-    told: set[tuple[str, ...]] = set()
-    for position, (effects, result, where) in enumerate(views):
-        for subject, own in _by_subject(effects).items():
-            if subject not in told:
-                found.append(_statement(result, own, effects, name, where))
-        if joint and not position:
-            told = set(_by_subject(effects))
-    found += _differences(analysis, response)
-    acting = {
-        factor for effects, *_ in views for subject in _by_subject(effects) for factor in subject
-    }
-    acting |= {factor for row in joint if row["scope"] == "depends" for factor in row["factors"]}
-    names = [factor.name for factor in analysis.spec.factors if factor.name in acting]
-    lead = (
-        f"{name} depends on {listing(names)}. "
-        if names
-        else f"No finding: no factor's effect on {name} stands out from the noise. "
-    )
-    lead += f"Intervals in brackets are simultaneous, with {confidence(analysis.spec)} confidence."
-    rest = [
-        statement
-        for effects, _, where in views[: 1 if joint else None]
-        for statement in _rest(effects, acting, analysis.spec.margin_of(response), where)
+    differences = rows_of(analysis.differences, response).to_dict("records")
+    shared, first = _by_subject(joint), next(iter(results.values()))
+    found = [_statement(first, own, joint, name, everywhere) for own in shared.values()]
+    for group, result in results.items():
+        found += [
+            _statement(result, own, result.effects, name, among(analysis, group))
+            for subject, own in _by_subject(result.effects).items()
+            if subject not in shared
+        ]
+    found += [
+        _difference(own[0], name, group_noun(spec)) for own in _by_subject(differences).values()
     ]
+
+    every = [*joint, *differences, *(row for result in results.values() for row in result.effects)]
+    acting = {factor for row in every if _is_clear(row) for factor in row["factors"]}
+    names = listing([factor.name for factor in spec.factors if factor.name in acting])
+    lead = f"{name} depends on {names}." if names else f"No factor is shown to change {name}."
+    lead += f" Intervals in brackets are simultaneous, with {confidence(spec)} confidence."
+    margin = spec.margin_of(response)
+    rest = _rest(joint, acting, margin, everywhere)
+    for group, result in () if joint else results.items():
+        rest += _rest(result.effects, acting, margin, among(analysis, group))
     for group, result in results.items():
         rest += _about_the_model(result, analysis.alpha, among(analysis, group))
     return Findings(lead, [replace(each, topic=MATTERS) for each in found], rest)
+
+
+def _is_clear(row: Row) -> bool:
+    """A finding that is not one of a chain of interactions, or of squares."""
+    return bool(row["verdict"] == "finding" and not row["rivals"])
 
 
 def _sized(row: Row) -> str:
@@ -93,11 +94,10 @@ def _by_subject(effects: list[Row]) -> dict[tuple[str, ...], list[Row]]:
     return subjects
 
 
-def _ends(result: Result, factor: str) -> tuple[str, str]:
+def _span(result: Result, factor: str) -> tuple[Level, Level]:
     sample = result.model.sample
     each = sample.codings[sample.names.index(factor)]
-    low, high = each.span if each.numeric else (each.levels[0], each.levels[-1])
-    return ("low", "high") if (low, high) == (-1, 1) else (level(low), level(high))
+    return each.span if each.numeric else (each.levels[0], each.levels[-1])
 
 
 def _statement(
@@ -108,19 +108,22 @@ def _statement(
         sentences = _of_interaction(own, name, where)
     else:
         sentences = _of_factor(result, own, name, where)
-        partners = [f for pair in _by_subject(effects) if factors[0] in pair for f in pair]
+        partners = [
+            f for r in effects if _is_clear(r) and factors[0] in r["factors"] for f in r["factors"]
+        ]
         if partners := [each for each in dict.fromkeys(partners) if each != factors[0]]:
             sentences.append(f"That is an average: the size depends on {listing(partners)}.")
     if aliased := next((row for row in own if row["label"] != row["term"]), None):
         sentences.append(f"These runs cannot tell it from other terms: {aliased['label']}.")
-    if all(row["within_margin"] for row in own):
+    if all(row["within_margin"] for row in effects if row["factors"] == factors):
         sentences.append("It is real, and smaller than the margin.")
     return Statement(sentences[0], " ".join(sentences[1:]))
 
 
 def _of_factor(result: Result, own: list[Row], name: str, where: str) -> list[str]:
     (factor,) = own[0]["factors"]
-    low, high = _ends(result, factor)
+    span = _span(result, factor)
+    low, high = ("low", "high") if span == (-1, 1) else map(level, span)
     sentences: list[str] = []
     for row in own:
         if row["kind"] in ("effect", "trend"):
@@ -130,9 +133,11 @@ def _of_factor(result: Result, own: list[Row], name: str, where: str) -> list[st
             sentences.insert(0, f"Changing {factor} from {low} to {high} {size}{where}{line}.")
         elif row["kind"] == "quadratic":
             side = "below" if row["effect"] > 0 else "above"
+            scale = result.model.sample.scales[result.model.sample.names.index(factor)]
+            middle = scale.exact(scale.coded(span).mean())
             sentences.append(
-                f"{name} curves in {factor}{where}: midway between {low} and {high}, it is "
-                f"{_unsigned(row)} {side} the mean of the two ends."
+                f"{name} curves in {factor}{where}: at {middle:.4g} it is {_unsigned(row)} {side} "
+                f"the mean of its values at {low} and {high}."
             )
     pairs = [
         "at {} than at {} by {}".format(
@@ -174,17 +179,11 @@ def _of_interaction(own: list[Row], name: str, where: str) -> list[str]:
     return sentences
 
 
-def _differences(analysis: Regression, response: str) -> list[Statement]:
-    name, noun = response_label(analysis.spec, response), group_noun(analysis.spec)
-    return [
-        Statement(
-            f"The effect of {' × '.join(subject)} on {name} depends on the {noun}.",
-            "For {label}, {group} minus {other} is ".format(**own[0]) + f"{_sized(own[0])}.",
-        )
-        for subject, own in _by_subject(
-            rows_of(analysis.differences, response).to_dict("records")
-        ).items()
-    ]
+def _difference(row: Row, name: str, noun: str) -> Statement:
+    return Statement(
+        f"The effect of {' × '.join(row['factors'])} on {name} depends on the {noun}.",
+        f"For {row['label']}, {row['group']} minus {row['other']} is {_sized(row)}.",
+    )
 
 
 def _rest(

@@ -20,7 +20,11 @@ def model_tables(analysis: Analysis) -> list[tuple[str, str, pd.DataFrame]]:
     name, sure = response_label(analysis.spec, analysis.primary), confidence(analysis.spec)
     tables = (
         ("confirmation", "Fresh runs against the limits predicted for their mean", _confirmations),
-        ("means", f"Mean {name} at each level, with pointwise {sure} intervals", _means),
+        (
+            "means",
+            f"Mean {name} at each level, with {sure} intervals for the runs' noise",
+            _means,
+        ),
         ("coefficients", "Coefficients in coded units; p is not corrected", _coefficients),
         ("coding", "Coded units", _coding),
         ("stationary point", "The stationary point, and the curvature there", _stationary),
