@@ -88,7 +88,6 @@ COSTS = {
 }
 """Each is a column that the report plots against quality, or a response if the study says so."""
 SPEEDS = tuple(name for name, cost in COSTS.items() if cost.goal == "max")
-SHOWN_COSTS = tuple(name for name in COSTS if name not in SPEEDS)
 ALWAYS = ("bleu", "chrf")
 """Every run has these metrics of translations. `eval.metrics` names further ones."""
 RESAMPLES = 400

@@ -9,7 +9,7 @@ from multirun_designs.errors import UserError
 from multirun_designs.report import summary, write_report
 from multirun_designs.spec import Spec
 from nmt_lab.compose import CONF
-from nmt_lab.metrics import SHOWN_COSTS
+from nmt_lab.metrics import COSTS, SPEEDS
 from nmt_lab.report.saved import RESPONSES, join
 from nmt_lab.report.sections import Sections
 
@@ -40,7 +40,8 @@ def _rules(paths: Sequence[Path], response: str | None, margin: float | None) ->
         responses=tuple(responses),
         groups=("pair",),
         replicate="seed",
-        costs=SHOWN_COSTS,
+        costs=tuple(COSTS),
+        speeds=SPEEDS,
         margin=defaults.margin.get(response) if margin is None else margin,
         title=" + ".join(
             path.resolve().parent.name if path.name == "results.csv" else path.stem
