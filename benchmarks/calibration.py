@@ -110,6 +110,7 @@ UNTIL_SURE: dict[str, Effects] = {
     "Six effects of 1 to 3": dict(zip("ABCDEF", np.linspace(1, 3, 6), strict=True)),
     "Six effects of 2 to 6": dict(zip("ABCDEF", np.linspace(2, 6, 6), strict=True)),
     "Three effects at the margin": dict.fromkeys("ABC", MARGIN),
+    "Five effects of 6, one of 0": dict.fromkeys("ABCDE", 6),
 }
 
 
@@ -150,11 +151,12 @@ def studies_of(
                 random.normal(size=(len(names), len(table) // pairs)), pairs
             )
         if scenario.sentences:
-            counts = random.multinomial(SENTENCES, [1 / SENTENCES] * SENTENCES, RESAMPLES).T
+            counts = random.multinomial(SENTENCES, [1 / SENTENCES] * SENTENCES, RESAMPLES)
+            shares = counts.T / SENTENCES
             for name, own in zip(names, noise, strict=True):
                 scores = (mean + own / 2**0.5)[:, None] + _by_sentence(table, points, random)
                 own[:] = scores.mean(axis=1) - mean
-                resamples[name] = dict(zip(table.run, scores @ counts / SENTENCES, strict=True))
+                resamples[name] = dict(zip(table.run, scores @ shares, strict=True))
         spec = Spec(
             factors=tuple(Factor(name=name, levels=(-1, 1)) for name in design.factors),
             responses=tuple(Response(name=name, goal=goal, margin=MARGIN) for name in names),
@@ -172,10 +174,10 @@ def _by_sentence(table: pd.DataFrame, points: np.ndarray, random: Random) -> np.
     """(runs, sentences): each is hard or easy for all, suits some levels, and meets each run's
     luck. Over the set, the levels shift an effect by 0.15 deviations."""
     shape = table.pair.max() + 1, 1 + points.shape[1], SENTENCES
-    shared = random.standard_normal(shape)[table.pair]
+    shared = random.standard_normal(shape)
     sizes = np.column_stack([np.ones(len(points)), 0.075 * points])
     luck = random.standard_normal((len(table), SENTENCES), dtype=np.float32) / 2**0.5
-    return SENTENCES**0.5 * (np.einsum("rk,rks->rs", sizes, shared) + luck)
+    return SENTENCES**0.5 * ((sizes @ shared)[table.pair, table.index] + luck)
 
 
 def analysed(
@@ -319,8 +321,10 @@ def _until_sure_table(names: list[str], studies: int) -> Iterator[list[str]]:
         naive = until_sure(effects, some, corrected=False)
         results.append((until_sure(effects, some), naive, fixed_design(effects, max(1, some // 2))))
         yield line(name, *results[-1])
-    stopped, naives, fixed = zip(*results, strict=True)
-    yield line("Any of these", pd.concat(stopped), pd.concat(naives), np.mean(fixed, axis=0))
+        if len(results) == 4:
+            stopped, naives, fixed = zip(*results, strict=True)
+            together = pd.concat(stopped), pd.concat(naives), np.mean(fixed, axis=0)
+            yield line("Any of those four", *together)
 
 
 TABLES: dict[str, Callable[[list[str], int], Iterator[list[str]]]] = {

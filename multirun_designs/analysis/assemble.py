@@ -24,7 +24,7 @@ from multirun_designs.analysis.levels import best_level, level_rows
 from multirun_designs.analysis.models import standard_models
 from multirun_designs.analysis.regression.shape import shape_of
 from multirun_designs.analysis.results import COLUMNS, Advice, Analysis
-from multirun_designs.analysis.runs import OFF_DESIGN, Notes, Runs
+from multirun_designs.analysis.runs import OFF_DESIGN, Notes, Runs, is_list
 from multirun_designs.design import Design
 from multirun_designs.spec import SENSE, Response, Spec
 
@@ -42,7 +42,7 @@ def analyze(table: pd.DataFrame, spec: Spec) -> Analysis:
         from multirun_designs.analysis.regression.assemble import regression
 
         return regression(table, shape)
-    spec, notes = _rising(spec) if spec.listed else spec, Notes()
+    spec, notes = _rising(spec) if spec.listed and not is_list(table, spec) else spec, Notes()
     runs = Runs(table, spec, notes)
     design = _design(runs)
     tables: Tables = defaultdict(list)
@@ -80,8 +80,6 @@ def analyze(table: pd.DataFrame, spec: Spec) -> Analysis:
 
 def _rising(spec: Spec) -> Spec:
     """Listed points name no low level, so it is the smaller number, and aliases keep their sign."""
-    if any(len(factor.levels) > 2 for factor in spec.factors):
-        return spec
     factors = (
         replace(f, levels=f.levels[::-1], overrides=f.overrides[::-1])
         if number(f.levels[0]) > number(f.levels[-1])

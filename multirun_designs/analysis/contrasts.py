@@ -76,6 +76,11 @@ def weigh(
 
 
 def _weights(part: Part, factors: tuple[Factor, ...], layout: Layout) -> np.ndarray:
+    if layout.structure is None and not part.levels and len(part.term) == 1:
+        # One factor changes at a time, so its effect is its row minus the reference.
+        every = tuple(range(len(factors)))
+        row, reference = (Part(every, tuple(n * (i in part.term) for i in every)) for n in (1, 0))
+        return _weights(row, factors, layout) - _weights(reference, factors, layout)
     chains = layout.structure.chains if layout.structure else ()
     members = [((1, chain.term), *chain.aliases) for chain in chains]
     if not part.levels:

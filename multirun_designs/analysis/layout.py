@@ -141,9 +141,9 @@ class Layout:
         return self.within_cells(y) if self.method == "pure error" else self.residuals(y)
 
     def within_cells(self, y: np.ndarray) -> np.ndarray:
-        sums = np.zeros((self.cells.max() + 1, *y.shape[1:]))
-        np.add.at(sums, self.cells, y)
-        return y - (sums.T / np.bincount(self.cells)).T[self.cells]
+        counts = np.bincount(self.cells)
+        sums = np.add.reduceat(y[np.argsort(self.cells)], np.cumsum(counts) - counts)
+        return y - (sums.T / counts).T[self.cells]
 
     def residuals(self, y: np.ndarray) -> np.ndarray:
         return y - self.matrix @ (self.solver @ y)

@@ -45,7 +45,7 @@ class Notes:
 class Runs:
     def __init__(self, table: pd.DataFrame, spec: Spec, notes: Notes) -> None:
         self.table, self.spec, self.notes = table, spec, notes
-        self.is_list = any(len(factor.levels) > 2 for factor in spec.factors)
+        self.is_list = is_list(table, spec)
         self.states = self._states()
         self.confirming = self.values(spec.confirm or "") > 0
         done = (self.states == "done") & ~self.confirming
@@ -101,7 +101,7 @@ class Runs:
                     [s if len(s) == draws else [np.nan] * draws for s in scores], float
                 )
                 means = moves.mean(axis=1)
-                moves -= means[:, None]
+                moves = (moves - means[:, None]) * np.sqrt(draws / (draws - 1))
                 values = self.values(response)
                 moves[np.abs(means - values) > 3 * moves.std(axis=1) + 1e-4 * abs(values)] = np.nan
             self._resamples[response] = moves
@@ -271,6 +271,17 @@ class Runs:
         ]
         labels = [", ".join(row) for row in zip(*cells, strict=True)]
         return np.array(labels if names else [""] * len(self.table), dtype=object)
+
+
+def is_list(table: pd.DataFrame, spec: Spec) -> bool:
+    """Whether rows are compared with a reference row: where a factor has more than two levels,
+    and where each listed point changes one factor of several."""
+    if any(len(factor.levels) > 2 for factor in spec.factors):
+        return True
+    if not spec.listed or len(spec.factors) < 2 or any(f.name not in table for f in spec.factors):
+        return False
+    changed = [[level_position(cell, f) != 0 for cell in table[f.name]] for f in spec.factors]
+    return bool((np.sum(changed, axis=0) <= 1).all())
 
 
 def _check(table: pd.DataFrame, spec: Spec, any_done: bool) -> None:

@@ -48,10 +48,11 @@ def errors(weights: Weights) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     for fits in _sharing(list(weights)):
         each = [fit.variance(weights[fit]) for fit in fits]
         parts.append((sum(np.sqrt(v) for v, _ in each) ** 2, min(df for _, df in each)))
-    data = data_variance(weights)
+    data, whole = _resampled(weights)
+    variance = np.sum([part for part, _ in parts], axis=0) + np.nan_to_num(data)
     if draws := _draws(weights):
-        parts.append((np.nan_to_num(data), draws / 2))
-    variance = np.sum([part for part, _ in parts], axis=0)
+        # The bootstrap errs on all that it measures, by its draws and about as much by its data.
+        parts.append((np.where(data > 0, whole, 0), draws / 2))
     with np.errstate(invalid="ignore"):
         df = 1 / np.sum([(part / variance) ** 2 / df for part, df in parts], axis=0)
     return np.sqrt(variance), df, data
@@ -59,11 +60,18 @@ def errors(weights: Weights) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def data_variance(weights: Weights) -> np.ndarray:
     """NaN unless every run has resamples."""
+    return _resampled(weights)[0]
+
+
+def _resampled(weights: Weights) -> tuple[np.ndarray, np.ndarray]:
+    """The variance that resampling adds to the noise between runs, and all that it shows."""
     if not _draws(weights):
-        return np.full(len(next(iter(weights.values()))), np.nan)
+        unknown = np.full(len(next(iter(weights.values()))), np.nan)
+        return unknown, unknown
     moves = np.sum([each @ fit.resamples for fit, each in weights.items()], axis=0)
     counted = sum(fit.resampled_noise * (each**2).sum(axis=1) for fit, each in weights.items())
-    return np.maximum(np.mean(moves**2, axis=1) - counted, 0)
+    whole = np.mean(moves**2, axis=1)
+    return np.maximum(whole - counted, 0), whole
 
 
 def paired(shares: Mapping[Fit, float]) -> dict[Fit, float]:

@@ -27,7 +27,7 @@ def fold_command(analysis: Analysis, advice: Advice) -> str:
         names = ",".join(map(override_value, advice.fold_on))
         fold = names if len(advice.fold_on) == 1 else f"[{names}]"
         return sweep_command(spec, {"design.fold": fold}, ("design.separate", "design.only_block"))
-    if analysis.design is None or not all(factor.overrides for factor in spec.factors):
+    if analysis.design is None or any(not f.overrides or "null" in f.levels for f in spec.factors):
         return ""
     points = [
         ",".join(

@@ -75,6 +75,13 @@ def test_a_setting_that_was_not_run_is_not_estimated():
     assert asked.inestimable.reason.tolist() == ["no finished run has A = 1, B = 1, C = 1, E = -1"]
 
 
+def test_listed_points_that_change_one_factor_each_are_compared_with_the_first():
+    table = study("A - 2 * C", full_factorial(3), seeds=3).query("A + B + C < 0")
+    analysis = analyze(table, replace(asking("A - C"), factors=SPEC.factors[:3], model="list"))
+    assert analysis.effects.label.tolist() == ["C=1", "B=1", "A=1", "A - C"]
+    assert analysis.effects.effect.tolist() == pytest.approx([-4, 0, 2, 6], abs=0.3)
+
+
 def test_a_later_step_shows_a_direction_and_cuts_the_interval_at_zero():
     table = study("A + B + C + D + E - 0.05 * F", seeds=2, noise=0)
     row = analyze(table.eval("y = y + 0.2 * seed"), SPEC).effects
