@@ -65,7 +65,7 @@ class Sweep:
         plan = self._plan()
         if (budget := command.settings.study.until_sure) and not plan.factors:
             raise UserError("study.until_sure needs factors: give levels as KEY=LOW,HIGH.")
-        if budget and budget < len(plan.runs):
+        if budget and budget < len(plan.runs) and not command.stored():
             raise UserError(
                 f"study.until_sure={budget} is less than the {len(plan.runs)} runs planned."
             )

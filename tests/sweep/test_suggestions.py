@@ -32,6 +32,7 @@ def program(monkeypatch):
         "b=0,2 c=0,2 d=0,2 design.runs=4 seed=1,2",
         "b=0,4 rate=0.1,1.6 design.kind=ccd",
         "b=0,2 seed=1,2 design.tune=rate",
+        "b=0,4 study.until_sure=4",
     ],
 )
 def test_the_reports_commands_run(quick, design):
