@@ -48,7 +48,8 @@ class HeadAnalysis:
         self.notes: list[str] = []
         """What a reader must know of the text, once it has been read."""
         if classes := self.run.config.model.classes:
-            self.notes.append(f"The heads of {listing(classes)} cannot be read, and are left out.")
+            names = printable_line(listing(classes))
+            self.notes.append(f"The heads of {names} cannot be read, and are left out.")
 
     @property
     def roles(self) -> pd.DataFrame:
@@ -138,7 +139,7 @@ class HeadAnalysis:
             return self._evaluation(self._from_files(self.options.test))
         if self.options.valid or own_corpus(self.run).test is None:
             return None
-        return self._evaluation(Sample(self.run, own_text(self.run, "test")))
+        return self._evaluation(self._own("test"))
 
     @cached_property
     def held_out(self) -> tuple[Evaluation, Evaluation]:
@@ -172,7 +173,17 @@ class HeadAnalysis:
             return self._from_files(self.options.valid)
         if own_corpus(self.run).synthetic:
             self.notes.append("The corpus is synthetic, so this says nothing about real text.")
-        return Sample(self.run, own_text(self.run, "valid"))
+        return self._own("valid")
+
+    def _own(self, split: str) -> Sample:
+        """Whole, so that its scores are those of the run."""
+        text = own_text(self.run, split)
+        if trained := trained_rows(self.run, text):
+            self.notes.append(
+                f"{told('the run', trained, text)} They are in its own {split} set, and count "
+                f"here unless you give that text with --{split}."
+            )
+        return Sample(self.run, text)
 
     def _from_files(self, files: Files) -> Sample:
         words = [files] if isinstance(files, str | Path) else files

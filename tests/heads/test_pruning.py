@@ -151,7 +151,7 @@ def test_prune_removes_what_the_page_says_can_go(run, capsys):
         ("--share 0.01", "rounds to none"),
         ("--share 0.5 --tolerance 2", "Give one of them"),
         ("--tolerance nan", "above 0"),
-        ("--tolerance 100", "cannot tell where to stop"),
+        ("--tolerance 101", "cannot tell where to stop"),
         ("--type cross", "nothing was written"),
         ("--share 0.5 --out .", "is there already"),
     ],

@@ -14,9 +14,13 @@ from nmt_lab.heads.tracing import trace
 from nmt_lab.model.transformer import Transformer
 
 VARIANTS = {
-    "mqa": {"kv_heads": 1},
     "gqa with rotary and qk-norm": {"kv_heads": 2, "positions": "rotary", "qk_norm": True},
-    "partly rotary": {"positions": "rotary", "rotary_dim": 4, "norm_kind": "rms"},
+    "mqa, partly rotary": {
+        "kv_heads": 1,
+        "positions": "rotary",
+        "rotary_dim": 4,
+        "norm_kind": "rms",
+    },
     "mla": {"kv_latent": 6, "activation": "swiglu"},
     "mla with rotary": {"kv_latent": 6, "positions": "rotary"},
 }
@@ -58,5 +62,5 @@ def test_maps_cuts_and_pruning_hold_for_a_variant(variant, tmp_path):
     small = HeadAnalysis(tmp_path / "small", limit=4, device="cpu")
     with masked(model, removed):
         torch.testing.assert_close(small.run.model(*batch), model(*batch))
-    assert list(small.causes["head"]) == [str(h) for h in variant.heads if h not in removed]
+    assert list(small.roles["head"]) == [str(h) for h in variant.heads if h not in removed]
     assert small.roles["entropy"].notna().all()

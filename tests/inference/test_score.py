@@ -33,7 +33,9 @@ def test_it_equals_the_sacrebleu_command(command, run, news, sacrebleu, options)
     write_lines(Path("odd.en"), sources)
     write_lines(Path("odd.tr"), references)
     Path("hyp").write_text(command("translate", run, "odd.en").out, encoding="utf-8")
-    done = command("score", run, "odd.en", "odd.tr", "--json", *options)
+    assert "check_alignment=false" in command("score", run, "odd.en", "odd.tr").err
+    files = ["odd.en", "odd.tr", "data.read.check_alignment=false"]
+    done = command("score", run, *files, "--json", *options)
     ours = json.loads(done.out)
     theirs = json.loads(sacrebleu("odd.tr", "-i", "hyp", "-w", 10, *options))
     for name, expected in zip(("bleu", "chrf"), theirs, strict=True):
