@@ -10,8 +10,10 @@ from nmt_lab.training.run import train
 
 SETTINGS = [
     *("scale=smoke", "logger=csv", "trainer.accelerator=cpu", "optim=muon", "model.dropout=0"),
-    *("train.steps=200", "train.batch_tokens=256", "eval.times=1", "model.value_dim=12"),
+    *("train.steps=120", "train.batch_tokens=256", "eval.times=1", "model.value_dim=12"),
     *("model.cross_heads=1", "model.decoder_heads=3", "decoding.beam=2", "decoding.max_extra=4"),
+    # What the tests plant in this model depends on its weights, so they follow no new default.
+    *("model.init=plain", "model.mup_base=null", "optim.iterations=5", "train.seeding=settings"),
     *("data=files", "data.valid_size=40", "data.test_size=30"),
 ]
 

@@ -54,9 +54,7 @@ def test_ablation_and_importance_find_a_dead_and_a_vital_head(heads):
     table = heads.causes.set_index("head")
     harm = table.assign(loss=table["loss_change"].abs(), bleu=-table["bleu_change"])
     for column in ("importance", "raw_importance", "loss"):
-        # A slope at the trained weights says nothing certain about heads of other attentions.
-        among = harm if column == "loss" else harm[harm["type"] == "cross"]
-        assert (harm[column].idxmin(), among[column].idxmax()) == ("cross.1.1", "cross.1.2")
+        assert (harm[column].idxmin(), harm[column].idxmax()) == ("cross.1.1", "cross.1.2")
     dead = table.loc["cross.1.1", ["importance", "loss_low", "loss_high", "bleu_low", "bleu_high"]]
     assert list(dead) == pytest.approx([0] * 5, abs=1e-6)
     assert harm["bleu"].idxmax() == "cross.1.2" and table.loc["cross.1.2", "bleu_high"] < -30
