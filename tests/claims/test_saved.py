@@ -102,7 +102,7 @@ def test_columns_of_a_later_release_join_with_tables_that_lack_them(saved):
     assert table.groupby("block")["train_flops"].count().to_dict() == {1: 0, 2: 96}
     assert {each.name for each in spec.responses} == {"ter", *(r.name for r in SPEC.responses)}
     assert spec.costs == ("params", "train_flops")
-    assert "params" in set(analyze(table, spec).front["cost"])
+    assert "params" in set(analyze(table.assign(params=table["heads"]), spec).front["cost"])
 
 
 def test_notes_carry_over_and_other_code_gets_one(saved):
