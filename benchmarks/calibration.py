@@ -99,6 +99,10 @@ BEYOND = {
     "2 beams on the same models": Scenario(pairs=(1, 1), scoring=True),
     "8 runs, 3 factors": Scenario(fraction(3, 8)),
     "8 runs, 3 factors, collapses": Scenario(fraction(3, 8), noise="collapse"),
+    "8 runs, 7 factors, one real, collapses": Scenario(
+        fraction(7, 8), noise="collapse", beside={"A": 6}
+    ),
+    "4 points, 2 seeds, half 5 times as noisy": Scenario(fraction(2, 4), seeds=2, noisier="A"),
     "32 runs, by fold-over": Scenario(fold_over(FRAC16, on="C").combined),
     "64 runs": Scenario(fraction(6, 64)),
     "Plackett-Burman, 11 factors": Scenario(plackett_burman(11)),

@@ -56,6 +56,12 @@ def changed_directions(earlier: list[Row], later: list[Row]) -> list[Row]:
 
 def note_noise(runs: Runs, response: str, fit: Fit) -> None:
     df, primary = fit.error[1], response == runs.spec.responses[0].name
+    if primary and fit.method in ("interactions", "lenth") and not fit.trim:
+        runs.notes.add(
+            "a few runs lie far from the others, so even the largest effects count towards the "
+            "noise. That widens the intervals; a second seed would tell luck from effects.",
+            response,
+        )
     if fit.method == "none":
         runs.notes.add(_why_no_error(fit), response)
     elif primary and fit.method == "lenth" and df < LEAST_DF_FOR_SIZE:

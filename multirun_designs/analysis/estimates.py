@@ -3,7 +3,7 @@
 Replicates give the pure error. Its degrees of freedom are Satterthwaite's, so that a few noisy
 settings do not pass for many. Without replicates the noise comes from effects, less the largest.
 But two collapsed runs make seven of fifteen effects large and leave the others alone, so where a
-few runs explain the large ones, none is left out.
+few runs explain the large ones better than a few real terms do, none is left out.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ import numpy as np
 from multirun_designs.analysis.interactions import interactions_for
 from multirun_designs.analysis.layout import MEASURED, Layout, Method
 from multirun_designs.analysis.lenth import lenth_for
-from multirun_designs.analysis.outliers import Outliers, outlying
+from multirun_designs.analysis.outliers import Outliers, outlying, p_of_terms
 
 ROUNDING = 1e-11
 """Relative to the response, what is smaller than this is floating-point error, and so zero."""
@@ -58,8 +58,16 @@ class Fit:
         mean, mains, *full = layout.bases
         if layout.method in MEASURED:
             return outlying(full[0], y, y - mains @ (mains.T @ y))
-        bases = (mains, mean) if layout.method == "interactions" else (mean,)
-        return min((outlying(basis, y, y) for basis in bases), key=lambda found: found.p)
+        views = [(mean, layout.columns)]
+        views += (
+            [(mains, layout.columns[:, layout.pool])] if layout.method == "interactions" else []
+        )
+        best, corners = Outliers(), int(layout.points.all(axis=1).sum())
+        for basis, terms in views if layout.structure else ():
+            found = outlying(basis, y, y, corners)
+            if found.p < min(best.p, SUSPICIOUS) and found.p < p_of_terms(basis, terms, y):
+                best = found
+        return best
 
     @property
     def trim(self) -> bool:

@@ -25,9 +25,10 @@ class Outliers:
     """Of each run from what the others predict for it."""
 
 
-def outlying(basis: np.ndarray, y: np.ndarray, far: np.ndarray) -> Outliers:
+def outlying(basis: np.ndarray, y: np.ndarray, far: np.ndarray, corners: int = 0) -> Outliers:
     """`basis` is the model's, orthonormal. Where sets fit alike, as do the two seeds of a
-    setting, the one with the most of `far` is taken."""
+    setting, the one with the most of `far` is taken. A set has at most a fifth of the
+    `corners`, since a quarter of them can be one cell of two real factors."""
     runs, df = len(y), len(y) - basis.shape[1]
     left = y - basis @ (basis.T @ y)
     ss, room = left @ left, 1 - (basis**2).sum(axis=1)
@@ -39,7 +40,7 @@ def outlying(basis: np.ndarray, y: np.ndarray, far: np.ndarray) -> Outliers:
     gram = (1 + 1e-10) * np.eye(len(suspects)) - basis[suspects] @ basis[suspects].T
     left, tie_break = left[suspects], tie_break[suspects]
     best, chosen = Outliers(), np.empty(0, dtype=int)
-    for size in range(1, 1 + min(max(2, runs // 5), df - 3, MOST_OUTLIERS)):
+    for size in range(1, 1 + min(max(2, (corners or runs) // 5), df - 3, MOST_OUTLIERS)):
         if comb(len(suspects), size) <= MOST_SETS:
             sets = _every_set(len(suspects), size)
         else:
@@ -53,6 +54,18 @@ def outlying(basis: np.ndarray, y: np.ndarray, far: np.ndarray) -> Outliers:
         if p < best.p:
             best = Outliers(p, tuple(suspects[chosen].tolist()), tuple(shifts[top].tolist()))
     return best
+
+
+def p_of_terms(basis: np.ndarray, columns: np.ndarray, y: np.ndarray) -> float:
+    """The same p-value for the rival account: that a few of `columns` are real."""
+    df, count = len(y) - basis.shape[1], columns.shape[1]
+    left, columns = y - basis @ (basis.T @ y), columns - basis @ (basis.T @ columns)
+    sizes = np.arange(1, 1 + min(max(2, df // 3), count, df - 3, 2 * MOST_OUTLIERS))
+    largest = np.argsort(-np.abs(np.linalg.lstsq(columns, left, rcond=None)[0]))[: len(sizes)]
+    explained = np.cumsum((left @ np.linalg.qr(columns[:, largest])[0]) ** 2)
+    share = np.clip(1 - explained / (left @ left), 1e-8, 1)
+    p = special.binom(count, sizes) * special.betainc((df - sizes) / 2, sizes / 2, share)
+    return float(p.min(initial=1))
 
 
 @lru_cache(maxsize=16)

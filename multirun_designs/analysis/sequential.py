@@ -78,7 +78,8 @@ def questions(analysis: Analysis) -> pd.DataFrame:
     """The main effects and named contrasts, averaged over any groups, and whether `settled`."""
     joint = analysis.joint
     rows = joint if len(joint) else analysis.effects
-    rows = rows[(rows["kind"] != "curvature") & ((rows["kind"] != "effect") | (rows["order"] == 1))]
+    main = (rows["order"] == 1) & (rows["kind"] != "curvature")
+    rows = rows[main | rows["kind"].isin(("contrast", "difference"))]
     return rows.assign(settled=rows["scope" if len(joint) else "verdict"] != "undecided")
 
 

@@ -15,6 +15,8 @@ from scipy import special
 from multirun_designs.analysis.estimates import Fit
 
 Weights = Mapping[Fit, np.ndarray]
+BOOTSTRAP_DF = 50
+"""Of all the variance that a bootstrap shows: about what 200 heavy-tailed sentence scores give."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,7 @@ def errors(weights: Weights) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     data, whole = _resampled(weights)
     variance = np.sum([part for part, _ in parts], axis=0) + np.nan_to_num(data)
     if draws := _draws(weights):
-        # The bootstrap errs on all that it measures, by its draws and about as much by its data.
-        parts.append((np.where(data > 0, whole, 0), draws / 2))
+        parts.append((np.where(data > 0, whole, 0), min(draws / 2, BOOTSTRAP_DF)))
     with np.errstate(invalid="ignore"):
         df = 1 / np.sum([(part / variance) ** 2 / df for part, df in parts], axis=0)
     return np.sqrt(variance), df, data

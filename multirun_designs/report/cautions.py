@@ -1,6 +1,7 @@
 """What qualifies the findings: outlying runs, the evaluation data, and responses that disagree."""
 
 from collections import defaultdict
+from math import hypot
 from typing import Any
 
 import pandas as pd
@@ -78,8 +79,11 @@ def _disagreements(analysis: Analysis) -> list[tuple[str, str]]:
     leaders, opposed = defaultdict(list), defaultdict(list)
     for response in (name for name in sense if sense[name] and name != analysis.primary):
         found, label = _found_mains(analysis, response), response_label(spec, response)
-        if len(found) and found["term"].iloc[0] != first["term"].iloc[0]:
-            leaders[found["term"].iloc[0]].append(label)
+        if len(found):
+            ours, theirs = first["term"].iloc[0], found["term"].iloc[0]
+            ahead = _leads(analysis, analysis.primary, ours, theirs)
+            if ahead and _leads(analysis, response, theirs, ours):
+                leaders[theirs].append(label)
         for row in first.merge(found, on="term").itertuples():
             gain = sense.get(analysis.primary, 0) * row.effect_x
             if gain * sense[response] * row.effect_y < 0:
@@ -90,8 +94,16 @@ def _disagreements(analysis: Analysis) -> list[tuple[str, str]]:
     ]
     if leaders:
         others = "; ".join(f"{term} on {listing(labels)}" for term, labels in leaders.items())
-        told.append(f"{first['term'].iloc[0]} has the largest estimate on {primary}, but {others}.")
+        told.append(f"{first['term'].iloc[0]} has the larger effect on {primary}, but {others}.")
     return [("The responses disagree.", " ".join(told))] if told else []
+
+
+def _leads(analysis: Analysis, response: str, term: str, rival: str) -> bool:
+    """Pointwise, which suffices since a disagreement needs a lead on both responses."""
+    rows = overall(analysis, response).drop_duplicates("term").set_index("term")
+    pair = rows.reindex([term, rival])
+    sizes, errors = pair["effect"].abs().to_numpy(), (pair["high"] - pair["effect"]).to_numpy()
+    return bool(sizes[0] - sizes[1] > hypot(*errors))
 
 
 def _found_mains(analysis: Analysis, response: str) -> pd.DataFrame:

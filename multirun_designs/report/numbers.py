@@ -1,6 +1,7 @@
 """Numbers for people: rounded to what their uncertainty supports, with a true minus sign."""
 
 import math
+from collections.abc import Collection
 from numbers import Real
 from typing import Any
 
@@ -30,10 +31,16 @@ def interval(low: float, high: float, centre: float, *, signed: bool = True) -> 
     """The estimate and its limits, to two digits of the margin and never so few that a limit
     shows as zero when it is not."""
     decimals = places((high - low) / 2) if high > low else places(centre, 3)
-    for _ in range(2):
-        decimals += any(limit and not round(limit, decimals) for limit in (low, high))
+    decimals = off_zero(decimals, (low, high))
     value, first, last = (number(x, decimals, signed=signed) for x in (centre, low, high))
     return value, f"{first} to {last}"
+
+
+def off_zero(decimals: int, limits: Collection[float]) -> int:
+    """Up to two decimals more, so that no limit shows as zero when it is not."""
+    for _ in range(2):
+        decimals += any(limit and not round(limit, decimals) for limit in limits)
+    return decimals
 
 
 def p_value(value: float) -> str:

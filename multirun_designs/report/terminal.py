@@ -22,7 +22,7 @@ from multirun_designs.report.naming import (
     within,
 )
 from multirun_designs.report.next_steps import advice, best_settings
-from multirun_designs.report.numbers import number, places, shown
+from multirun_designs.report.numbers import number, off_zero, places, shown
 
 WIDTH = 100
 
@@ -62,7 +62,7 @@ def _effects(analysis: Analysis, group: str, every_effect: bool) -> str:
 
     def line(row: Any) -> list[str]:
         effect, *ends = (
-            number(value, decimals, signed=True)
+            number(value, off_zero(decimals, [value]), signed=True)
             for value in (row.effect, row.low, row.high, row.sim_low, row.sim_high)
         )
         limits = [" to ".join(pair) if pair[0] else "n/a" for pair in (ends[:2], ends[2:])]

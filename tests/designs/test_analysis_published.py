@@ -54,3 +54,14 @@ def test_lenth_limits_match_the_published_tables(shared):
         assert t_limits(row["m"], 0.05) == pytest.approx((row["me_t"], row["sme_t"]), rel=1e-6)
         assert lenth.limit(0.05) == pytest.approx(row["me_simulated"], rel=0.01)
         assert lenth.largest_limit(0.05) == pytest.approx(row["sme_simulated"], rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["corners.csv", "with_centre.csv"])
+def test_the_filtration_experiment_gives_the_textbook_s_five_effects(shared, name):
+    spec = Spec(
+        factors=tuple(Factor(name=name, levels=(-1, 1)) for name in "ABCD"),
+        responses=(Response(name="y"),),
+    )
+    analysis = analyze(pd.read_csv(shared / "doe" / "filtration_rate" / name), spec)
+    assert analysis.findings.term.tolist() == ["A", "C", "D", "AC", "AD"]
+    assert analysis.outliers.empty

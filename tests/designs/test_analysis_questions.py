@@ -102,6 +102,21 @@ def test_two_collapsed_runs_are_named_and_make_no_finding():
         analysis = analyze(table.assign(y=table.y - 3 * table.index.isin([0, other])), SPEC)
         assert sorted(analysis.outliers.row) == [0, other]
         assert analysis.findings.empty
+        assert "count towards the noise" in analysis.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("formula", "design", "found"),
+    [
+        ("A + B + A * B", with_centre(full_factorial(4), 4), "A B AB"),
+        ("A + B + A * B", with_centre(full_factorial(3), 4), "A B AB"),
+        ("A + B + C + A * B + A * C", full_factorial(5), "A B C AB AC"),
+    ],
+)
+def test_a_cell_of_real_effects_is_no_set_of_outliers(formula, design, found):
+    analysis = analyze(study(formula, design), first_factors(len(design.factors)))
+    assert analysis.outliers.empty
+    assert set(found.split()) <= set(analysis.findings.term)
 
 
 def test_of_two_seeds_the_collapsed_one_is_named():
@@ -249,6 +264,15 @@ def test_no_seed_is_spent_on_an_error_that_the_data_cause():
     step = next_step(*with_resamples(table, moves, run_budget=500))
     assert (step.kind, step.open) == ("stop", ("F",))
     assert "larger set" in step.reason
+
+
+def test_interactions_among_more_levels_keep_no_study_going():
+    table = pd.DataFrame({"A": np.repeat([1, 2, 3], 9), "B": np.tile(np.repeat([1, 2, 3], 3), 3)})
+    table["y"] = table.A + table.B + np.tile([-0.1, 0, 0.1], 9)
+    factors = tuple(Factor(name=name, levels=("x1", "x2", "x3")) for name in "AB")
+    table[["A", "B"]] = "x" + table[["A", "B"]].astype(str)
+    spec = replace(SPEC, factors=factors, groups=(), replicate=None, margin=None, run_budget=99)
+    assert next_step(table, spec).open == ()
 
 
 def test_a_further_response_has_its_own_margin():

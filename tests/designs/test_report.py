@@ -192,7 +192,17 @@ def test_responses_that_disagree_are_named():
     spec = replace(spec, responses=(*spec.responses, md.Response(name="acc"), *others))
     (said,) = findings(md.analyze(table, replace(spec, costs=("params",)))).rest[1:]
     assert "value at 32 improves y but worsens loss." in said.detail
-    assert said.detail.endswith("value has the largest estimate on y, but tgt on acc.")
+    assert said.detail.endswith("value has the larger effect on y, but tgt on acc.")
+    tie = table.assign(acc=table.y + table.tgt * 2.001 / 12, loss=-table.y)
+    assert not findings(md.analyze(tie, replace(spec, costs=("params",)))).rest[1:]
+
+
+def test_the_terminal_shows_no_limit_as_zero_that_is_not():
+    table, spec = study(lambda x: 0 * x.tgt)
+    table["y"] = 40 * table.seed + 21 * (table.tgt > 8)
+    analysis = md.analyze(table, spec)
+    assert -0.5 < analysis.effects.low[1] < 0
+    assert re.search(r" −0\.\d+ to .* tgt \(8", md.summary(analysis))
 
 
 def test_an_outlying_run_is_named_with_what_it_hides():
