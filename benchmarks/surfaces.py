@@ -88,6 +88,10 @@ def by_model(table: pd.DataFrame, random: np.random.Generator) -> np.ndarray:
     return own + random.standard_normal(models.max() + 1)[models]
 
 
+def by_unequal_model(table: pd.DataFrame, random: np.random.Generator) -> np.ndarray:
+    return by_model(table, random) * np.where(table["B"] == table["B"].max(), 5, 1)
+
+
 def mapped() -> SurfaceDesign:
     corners = [tuple(row) for row in fraction(6, 16).points.astype(float).tolist()]
     return optimal(ranges(6), curved=["A", "B"], existing=corners)
@@ -115,6 +119,10 @@ def error_scenarios() -> dict[str, tuple[pd.DataFrame, Noise]]:
         "16 runs and 8 to map two factors": (table_of(mapped()), normal),
         "Split plot, 6 whole plots": (plots, by_plot),
         "Split plot, 3 runs failed": (plots.drop([0, 7, 20]), by_plot),
+        "2 × 2 × 2 beams, two seeds, one level 5 times as noisy": (
+            table_of(list(product((-1, 1), repeat=2)), beam=[1, 4], seed=[1, 2]),
+            by_unequal_model,
+        ),
         "16 runs × 2 beams": (table_of(frac16, beam=[1, 4]), by_model),
         "16 runs × 3 beams": (table_of(frac16, beam=[1, 4, 8]), by_model),
         "16 runs × 2 beams, two seeds": (table_of(frac16, beam=[1, 4], seed=[1, 2]), by_model),

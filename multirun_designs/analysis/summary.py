@@ -35,7 +35,10 @@ def analysis_summary(
     if group not in analysis.groups:
         raise UserError(f"Name one of the groups: {', '.join(analysis.groups)}.")
     if isinstance(analysis, Regression) and (own_result := analysis.results.get((response, group))):
-        return _plain(result_summary(own_result, analysis.kind == "surface", models or {}))
+        odd = analysis.outliers
+        odd = odd[(odd.response == response) & (odd.group == group)].iloc[:, 2:]
+        summary = result_summary(own_result, analysis.kind == "surface", models or {})
+        return _plain(summary | {"outliers": odd.to_dict("records")})
     if (fit := analysis.fit(response, group)) is None:
         where = f" of {group}" if group else ""
         raise UserError(f"No finished run{where} has a value of {response}.")

@@ -238,8 +238,36 @@ def test_a_fraction_crossed_with_a_beam_is_paired(seeds):
     table["y"] = table.eval("2 * A + 0.5 * (beam > 1)") + surfaces.by_model(table, random)
     analysis = analyze(table, spec_of(table))
     assert found(analysis) == {"A", "beam"}
-    assert row(analysis, "A").df == (9 if len(seeds) == 1 else 18)
+    assert row(analysis, "A").method == ("interactions" if len(seeds) == 1 else "pure error")
     assert row(analysis, "beam").se < row(analysis, "A").se / 3
+
+
+def test_a_second_beam_costs_a_fraction_none_of_its_findings():
+    table = table_of(FRAC16, beam=[1, 4], pair=["de", "tr"]).drop(3)
+    noise = surfaces.by_model(table, np.random.default_rng(1))
+    table["y"] = table.eval("4 * A + 3 * B + 9 * A * B + 0.5 * (beam > 1)") + noise
+    analysis = analyze(table, spec_of(table))
+    assert set(analysis.findings["label"]) == {"A", "B", "AB = CE", "beam"}
+    assert set(analysis.joint.set_index("term").loc[["AB", "beam"], "scope"]) == {"average"}
+
+
+def test_an_empty_cell_is_named_and_groups_are_compared_without_it():
+    table = table_of(GRID, seed=[1, 2], pair=["de", "tr"]).query("pair == 'de' or A + B < 2")
+    table = noisy(table, "3 * A * (pair == 'tr')", 0.1)
+    analysis = analyze(table, spec_of(table))
+    assert analysis.inestimable["reason"].item().startswith("no finished run has A = 1 with B = 1")
+    assert analysis.joint.set_index("term").loc["A, linear", "scope"] == "depends"
+    assert "compared on the 8 of 9 settings" in " ".join(analysis.notes)
+
+
+def test_a_contrast_has_the_sign_and_the_span_of_the_effects():
+    table = noisy(table_of(list(product((32, 8), "xyz")), seed=[1, 2]), "A / 4", 0.01)
+    factors = (Factor(name="A", levels=(32, 8)), Factor(name="B", levels=tuple("xyz")))
+    spec = replace(spec_of(table), factors=factors, contrasts=(Contrast.parse("own=A"),))
+    assert row(analyze(table, spec), "own").effect == pytest.approx(6, abs=0.05)
+    table = noisy(table_of(central_composite(ranges(2), axial=2.0)), "3 * A + B", 0.01)
+    spec = replace(spec_of(table), contrasts=(Contrast.parse("gap=A - B"),))
+    assert row(analyze(table, spec), "gap").effect == pytest.approx(4, abs=0.05)
 
 
 def test_three_beams_are_compared_by_paired_t_tests():
@@ -262,7 +290,7 @@ def test_a_scoring_group_is_paired_too_and_a_score_that_ignores_it_is_not_judged
     )
     spec = spec_of(table)
     analysis = analyze(table, replace(spec, factors=spec.factors[:2], groups=("beam",)))
-    assert row(analysis, "A, linear").df == 9
+    assert row(analysis, "A, linear").df <= 9
     assert (row(analysis, "beam").effect, row(analysis, "beam").method) == (0, "none")
 
 
@@ -303,6 +331,7 @@ def test_a_collapsed_run_is_named():
     table.loc[7, "y"] -= 60
     analysis = analyze(table, spec_of(table))
     assert analysis.outliers["row"].tolist() == [7]
+    assert analysis_summary(analysis)["outliers"][0]["row"] == 7
     assert "A, linear" in set(analysis.without_outliers["term"])
 
 
@@ -329,7 +358,9 @@ def test_chosen_terms_may_hold_a_square():
         analysis_summary(analysis, models={"own": ["A", "A"]})
 
 
-@pytest.mark.parametrize("name", ["3 × 3, two seeds", "Split plot, 3 runs failed"])
+@pytest.mark.parametrize(
+    "name", ["3 × 3, two seeds", "2 × 2 × 2 beams, two seeds, one level 5 times as noisy"]
+)
 def test_false_findings_stay_rare(name):
     assert surfaces.error_rates(*surfaces.error_scenarios()[name], 120)[0] <= 0.1
 

@@ -93,6 +93,23 @@ def test_a_poor_fit_is_said():
     assert "The model does not fit" in md.summary(md.analyze(table, spec_of(table)))
 
 
+def test_a_factor_does_not_matter_only_if_the_groups_are_shown_to_agree():
+    table = noisy(table_of(GRID, seed=[1, 2], pair=["de", "tr"]), "3 * A")
+    analysis = md.analyze(table, replace(spec_of(table), margin=1))
+    assert findings(analysis).rest[0].claim.startswith("Negligible")
+    unsure = replace(analysis, joint=analysis.joint.assign(scope="undecided"))
+    assert findings(unsure).rest[0].claim.startswith("Undecided")
+
+
+def test_what_the_runs_cannot_show_is_said():
+    table = noisy(table_of(GRID[1:], seed=[1, 2]), "A * B")
+    text = " ".join(md.summary(md.analyze(table, spec_of(table))).split())
+    assert "No finished run has A = -1 with B = -1." in text
+    assert "An interaction that it leaves out is real." in text
+    table = noisy(table_of(definitive(ranges(5))), "A")
+    assert "No outliers were sought" in md.summary(md.analyze(table, spec_of(table)))
+
+
 def awkward():
     table, spec = peak()
     yield "no finished run", table.assign(status="failed"), spec

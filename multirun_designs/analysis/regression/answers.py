@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multirun_designs.analysis.layout import Method, Row
-from multirun_designs.analysis.regression.model import Model
+from multirun_designs.analysis.layout import Method, Row, numbered
+from multirun_designs.analysis.regression.model import Model, Sample, whole_plot_factors
 from multirun_designs.analysis.student import Student
 from multirun_designs.analysis.verdicts import Estimates, Tier
 
@@ -70,23 +70,31 @@ def answers(model: Model, rows: list[Row], weights: np.ndarray) -> Answers:
     spread = strata.spread(weights, y)
     variance, df, source = spread.variance, spread.df, spread.between.astype(int)
     paired = np.zeros(len(rows), dtype=bool)
-    if sample.plots is None and not np.isnan(model.noise[0]):
-        variance = np.maximum(variance, strata.local_variance(weights, y))
-        df = np.full(len(rows), _effective_df(model))
-    elif (
-        sample.plots is not None and sample.scored and (size := np.bincount(sample.plots).max()) > 2
-    ):
-        # Beams of 4 and 8 agree far better than either does with 1, so no error is pooled.
-        paired = ~spread.between & (strata.within_df > 0)
-        variance = np.where(paired, strata.local_variance(weights, y), variance)
-        df = np.where(paired, max(1, strata.within_df / (size - 1)), df)
-        source = np.where(paired, 2 + np.arange(len(rows)), source)
+    if strata.within_df and len(rows):
+        within, size = ~spread.between, 1
+        if sample.plots is not None and sample.scored:
+            # Beams of 4 and 8 agree far better than either does with 1, so no error is pooled.
+            size = np.bincount(sample.plots).max() - 1
+            paired = within & (size > 1)
+            source = np.where(paired, 2 + np.arange(len(rows)), source)
+        local = strata.local_variance(weights, y, clustered=sample.scored)
+        variance = np.where(paired, local, np.where(within, np.maximum(variance, local), variance))
+        cells = _plot_cells(sample) if sample.scored and sample.plots is not None else sample.cells
+        effective = _effective_df(cells, strata.residuals(y), 1 - strata.leverage())
+        df = np.where(within, max(1, effective / size), df)
+    if strata.between_df and sample.plots is not None:
+        local, left, room = strata.local_between(weights, y)
+        cells = _plot_cells(sample)[np.unique(sample.plots, return_index=True)[1]]
+        variance = np.where(spread.between, np.maximum(variance, local), variance)
+        df = np.where(spread.between, df * _effective_df(cells, left, room) / strata.between_df, df)
     variance = np.where(variance > sample.tiny**2, variance, np.nan)
     data = np.full(len(rows), np.nan)
     if (draws := sample.draws) is not None:
         counted = strata.spread(weights, draws).variance
         if paired.any():
-            counted = np.where(paired, strata.local_variance(weights, draws), counted)
+            counted = np.where(
+                paired, strata.local_variance(weights, draws, clustered=True), counted
+            )
         data = np.maximum(((weights @ draws) ** 2).mean(axis=1) - counted, 0)
         df = _welch(
             np.array([variance, data]), np.array([df, np.full(len(df), draws.shape[1] / 2)])
@@ -138,10 +146,17 @@ def _welch(variances: np.ndarray, dfs: np.ndarray) -> np.ndarray:
     return np.asarray(1 / ((variances / variances.sum(axis=0)) ** 2 / dfs).sum(axis=0))
 
 
-def _effective_df(model: Model) -> float:
-    """Satterthwaite's from unbiased moments, so that a few noisy settings do not pass for many."""
-    cells, df = model.sample.cells, model.strata.within_df
-    ss, spare = (
-        np.bincount(cells, each) for each in (model.residuals**2, 1 - model.strata.leverage())
+def _plot_cells(sample: Sample) -> np.ndarray:
+    """Runs share a number where they agree on the whole plots' factors."""
+    return numbered(
+        np.column_stack([sample.points[:, sorted(whole_plot_factors(sample))], sample.blocks])
     )
-    return float(np.clip(ss.sum() ** 2 / np.sum(ss**2 / (spare + 2)) - 2, 1, df))
+
+
+def _effective_df(cells: np.ndarray, residuals: np.ndarray, room: np.ndarray) -> float:
+    """Satterthwaite's from unbiased moments, so that a few noisy cells do not pass for many."""
+    ss, spare = np.bincount(cells, residuals**2), np.bincount(cells, room)
+    df = round(spare.sum())
+    return (
+        float(np.clip(ss.sum() ** 2 / np.sum(ss**2 / (spare + 2)) - 2, 1, df)) if ss.any() else df
+    )

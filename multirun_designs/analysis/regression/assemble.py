@@ -19,8 +19,7 @@ from multirun_designs.analysis.regression.shape import Shape
 from multirun_designs.analysis.results import COLUMNS, Advice
 from multirun_designs.analysis.runs import Notes
 from multirun_designs.console import count, listing
-from multirun_designs.design import coding
-from multirun_designs.spec import SENSE, Factor
+from multirun_designs.spec import SENSE
 
 
 def regression(table: pd.DataFrame, shape: Shape) -> Regression:
@@ -54,7 +53,7 @@ def regression(table: pd.DataFrame, shape: Shape) -> Regression:
     for group, fit in runs.fits(primary.name).items() if spec.costs and SENSE[primary.goal] else ():
         add({"front": front_rows(runs, fit, SENSE[primary.goal])}, group=group)
     return Regression(
-        spec=replace(spec, factors=tuple(map(_rising, shape.given))),
+        spec=replace(spec, factors=shape.given),
         kind=shape.model,
         groups=runs.groups,
         design=None,
@@ -67,13 +66,6 @@ def regression(table: pd.DataFrame, shape: Shape) -> Regression:
         results=results,
         **{name: pd.DataFrame(tables[name], columns=list(COLUMNS[name])) for name in COLUMNS},
     )
-
-
-def _rising(factor: Factor) -> Factor:
-    """Effects go from the smaller number to the larger, in whatever order they were given."""
-    levels = coding(factor.name, factor.levels, factor.scale).levels
-    overrides = dict(zip(factor.levels, factor.overrides, strict=False))
-    return replace(factor, levels=levels, overrides=tuple(filter(None, map(overrides.get, levels))))
 
 
 def _with_optimum(samples: Samples, result: Result, group: str, sense: int) -> Result:

@@ -1,11 +1,26 @@
 """A user's named contrast as a weighted sum of a model's coefficients."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from multirun_designs.analysis.contrasts import NotEstimableError
 from multirun_designs.analysis.expressions import parse
 from multirun_designs.analysis.regression.model import Model
+from multirun_designs.design import Coding
 from multirun_designs.spec import Factor
+
+
+def as_asked(
+    expression: str, factors: tuple[Factor, ...], codings: Sequence[Coding]
+) -> tuple[Factor, ...]:
+    """In a surface, a number's effect is that from -1 to +1, however many values it took."""
+    if re.search(r"\bat\s*\(", expression):
+        return factors
+    pairs = zip(factors, codings, strict=True)
+    return tuple(replace(f, levels=each.span) if each.numeric else f for f, each in pairs)
 
 
 def contrast_weights(
@@ -15,6 +30,7 @@ def contrast_weights(
     if selected:
         raise NotEstimableError("the data chose the model's terms, which voids its interval")
     sample, row = model.sample, np.zeros(len(model.coefficients))
+    factors = as_asked(expression, factors, sample.codings)
     for part, weight in parse(expression, factors).items():
         for needed in [(index,) for index in part.term] if part.levels else [part.term]:
             if needed not in model.terms:

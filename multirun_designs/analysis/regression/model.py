@@ -7,7 +7,7 @@ are the adjusted ones (type III) that Minitab prints, and means weigh all levels
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from scipy import special
@@ -137,6 +137,15 @@ def chosen_terms(sample: Sample) -> list[Term]:
                 for term in part:
                     enter([term], LEAST_SPARE)
     return sorted(terms, key=lambda term: (len(term), len(set(term)), term))
+
+
+def empty_cell(sample: Sample, term: Term) -> str:
+    """A combination of these categories that has no run, if there is one."""
+    codings = [sample.codings[index] for index in term]
+    ran = {tuple(setting[index] for index in term) for setting in sample.settings}
+    cells = () if any(each.numeric for each in codings) else product(*(c.levels for c in codings))
+    cell = next((cell for cell in cells if cell not in ran), ())
+    return " with ".join(f"{c.name} = {level}" for c, level in zip(codings, cell, strict=False))
 
 
 def whole_plot_factors(sample: Sample) -> set[int]:

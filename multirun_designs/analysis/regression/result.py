@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from multirun_designs.analysis.contrasts import NotEstimableError
+from multirun_designs.analysis.estimates import Fit
 from multirun_designs.analysis.layout import Row
 from multirun_designs.analysis.regression.answers import Answers, answers, combined
 from multirun_designs.analysis.regression.contrasts import contrast_weights
@@ -29,6 +30,8 @@ class Result:
 
     model: Model
     answers: Answers
+    plots: Fit | None
+    """The whole plots' means, where they form a two-level design and are judged as one."""
     effects: list[Row]
     """Rows of `Analysis.effects`, which also have the `levels` that they compare."""
     anova: list[Row]

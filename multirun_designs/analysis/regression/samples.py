@@ -9,6 +9,7 @@ import pandas as pd
 from multirun_designs.analysis.estimates import Fit
 from multirun_designs.analysis.expressions import check_contrasts
 from multirun_designs.analysis.layout import numbered
+from multirun_designs.analysis.regression.contrasts import as_asked
 from multirun_designs.analysis.regression.model import Sample, as_fitted
 from multirun_designs.analysis.regression.shape import Shape
 from multirun_designs.analysis.runs import OFF_DESIGN, Notes, Runs
@@ -20,7 +21,12 @@ class Samples:
     def __init__(self, table: pd.DataFrame, shape: Shape, notes: Notes) -> None:
         spec = self.spec = shape.spec
         self.shape = shape
-        check_contrasts(replace(spec, factors=shape.given))
+        for contrast in spec.contrasts:
+            factors = shape.given
+            if shape.model == "surface":
+                factors = as_asked(contrast.expression, factors, shape.codings)
+            namesakes = tuple(each for each in spec.contrasts if each.name == contrast.name)
+            check_contrasts(replace(spec, factors=factors, contrasts=namesakes))
         self.runs = runs = Runs(table, replace(spec, scoring=(), contrasts=()), notes)
         known = (runs.points != OFF_DESIGN).all(axis=1)
         self._fresh = runs.confirming & (runs.states == "done") & known

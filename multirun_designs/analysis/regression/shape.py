@@ -33,7 +33,7 @@ class Shape:
     """With every value that ran among its factors' levels."""
     codings: tuple[Coding, ...]
     given: tuple[Factor, ...]
-    """With the levels that the user gave. Groups that only score are factors too."""
+    """With the user's levels, numbers rising. Groups that only score are factors too."""
 
 
 def shape_of(table: pd.DataFrame, spec: Spec) -> Shape | None:
@@ -53,7 +53,7 @@ def shape_of(table: pd.DataFrame, spec: Spec) -> Shape | None:
     ]
     given += [coding(f.name, f.levels) for f in factors[len(given) :]]
     groups = tuple(name for name in spec.groups if name not in scored)
-    typed = (*spec.factors, *factors[len(spec.factors) :])
+    typed = tuple(map(_rising, (*spec.factors, *factors[len(spec.factors) :])))
     spec = replace(spec, factors=tuple(factors), groups=groups)
     runs = Runs(table, replace(spec, contrasts=()), Notes())
     planned = runs.points[runs.placed]
@@ -72,6 +72,13 @@ def shape_of(table: pd.DataFrame, spec: Spec) -> Shape | None:
     if model == "surface":
         codings = _at_corners(codings, points, given)
     return Shape(model, spec, tuple(codings), typed)
+
+
+def _rising(factor: Factor) -> Factor:
+    """Effects go from the smaller number to the larger, in whatever order they were given."""
+    levels = coding(factor.name, factor.levels, factor.scale).levels
+    overrides = dict(zip(factor.levels, factor.overrides, strict=False))
+    return replace(factor, levels=levels, overrides=tuple(filter(None, map(overrides.get, levels))))
 
 
 def _as_run(table: pd.DataFrame, spec: Spec, factor: Factor, own: Coding) -> Factor:

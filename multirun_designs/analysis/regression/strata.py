@@ -92,15 +92,15 @@ class Strata:
         of_plots = max(between_ms - within_ms, 0) * self._plot_share
         return np.asarray(within_ms * self.solver @ self.solver.T + of_plots * shared @ shared.T)
 
-    def local_variance(self, weights: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def local_variance(self, weights: np.ndarray, y: np.ndarray, *, clustered: bool) -> np.ndarray:
         """From the residuals of the runs that each sum weighs, so that noise need not be alike.
 
-        Without plots this is the sandwich estimate HC2. With them it holds for sums within plots,
-        whose runs may be correlated in any way, and for a balanced design is that of a paired t.
+        This is the sandwich estimate HC2, for sums within plots. If `clustered`, a plot's runs may
+        be correlated in any way, and for a balanced design it is that of a paired t.
         """
         y = y.reshape(len(y), -1)
         left, room = self.residuals(y), 1 - self.leverage()
-        if self.plots is None:
+        if self.plots is None or not clustered:
             each = (left**2).mean(axis=1) / np.maximum(room, TOLERANCE)
             return np.asarray(weights**2 @ np.where(room > 1e-6, each, self.mean_squares(y)[0]))
         seen, expected = np.zeros((2, len(weights)))
@@ -109,6 +109,13 @@ class Strata:
             seen += ((own @ left[members]) ** 2).mean(axis=1)
             expected += (own**2).sum(axis=1) - ((own @ self._basis[members]) ** 2).sum(axis=1)
         return np.asarray(seen * (weights**2).sum(axis=1) / np.maximum(expected, TOLERANCE))
+
+    def local_between(self, weights: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The same from the plots' means; and each one's residual and degrees of freedom."""
+        left = self._plot_errors @ y
+        room = np.einsum("pr,pr->p", self._plot_errors, self._in_plot)
+        each = np.where(room > 1e-6, left**2 / np.maximum(room, 1e-6), left @ left / room.sum())
+        return (weights @ self._in_plot.T) ** 2 @ each, left, room
 
     @property
     def _plot_share(self) -> float:

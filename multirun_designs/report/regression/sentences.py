@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from multirun_designs.analysis.layout import Row
-from multirun_designs.analysis.regression.model import whole_plot_factors
+from multirun_designs.analysis.regression.model import empty_cell, whole_plot_factors
 from multirun_designs.analysis.regression.result import Regression, Result
 from multirun_designs.console import count, listing
 from multirun_designs.report.content import (
@@ -40,7 +40,8 @@ def regression_findings(analysis: Regression, response: str) -> Findings:
     name, everywhere = response_label(spec, response), f", averaged over every {group_noun(spec)}"
     known = {row["term"]: row for result in results.values() for row in result.effects}
     joint = [
-        known[row["term"]] | row for row in rows_of(analysis.joint, response).to_dict("records")
+        known.get(row["term"], {}) | row
+        for row in rows_of(analysis.joint, response).to_dict("records")
     ]
     differences = rows_of(analysis.differences, response).to_dict("records")
     shared, first = _by_subject(joint), next(iter(results.values()))
@@ -196,7 +197,7 @@ def _rest(
             subjects[row["factors"]].append(row)
     named = defaultdict(list)
     for own in subjects.values():
-        small = all(row["verdict"] == "negligible" for row in own)
+        small = all(row.get("scope", row["verdict"]) == "negligible" for row in own)
         named["Negligible" if small else "Undecided"].append(f"{own[0]['label']} {_sized(own[0])}")
     meanings = (
         ("Negligible", NEGLIGIBLE, f"Each of their intervals is inside ±{margin or 0:g}."),
@@ -221,12 +222,33 @@ def _about_the_model(result: Result, alpha: float, where: str) -> list[Statement
         claim = f"Selected for the model{where}, but not shown: {some_of(chosen)}."
         why = "These runs are few, and other second-order terms would fit them too."
         statements += [Statement(claim, why)] if chosen else []
+        statements.append(
+            Statement(
+                f"No outliers were sought{where}.",
+                "With the terms selected, one odd run can pass for a curve or an interaction.",
+            )
+        )
+    for term in result.model.left_out:
+        if cell := empty_cell(sample, term):
+            claim = f"No finished run{where} has {cell}."
+            statements.append(
+                Statement(
+                    claim,
+                    f"So {sample.label(term)} is not fitted, and may distort the main effects.",
+                )
+            )
+    curved = any(each.numeric for each in sample.codings)
+    remedy = (
+        "Try narrower ranges, or another scale for a factor."
+        if curved
+        else "An interaction that it leaves out is real."
+    )
     if (lack := result.line("Lack-of-Fit")) and lack["p"] < alpha and not result.selected:
         statements.append(
             Statement(
                 f"The model does not fit{where} (lack of fit: p {_equals(lack['p'])}).",
                 "It misses the settings' means by more than repeats differ, so its predictions "
-                "are approximate. Try narrower ranges, or another scale for a factor.",
+                f"are approximate. {remedy}",
             )
         )
     if (
@@ -239,8 +261,7 @@ def _about_the_model(result: Result, alpha: float, where: str) -> list[Statement
             Statement(
                 f"{listing(whole)} {'is' if len(whole) == 1 else 'are'} judged against the noise "
                 f"between {count(int(sample.plots.max()) + 1, unit)}{where}.",
-                f"That has {strata.between_df} degrees of freedom; the other factors are compared "
-                f"within each {unit}.",
+                f"The other factors are compared within each {unit}.",
             )
         )
     return [replace(each, topic=KEEP_IN_MIND) for each in statements]
