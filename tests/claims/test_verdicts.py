@@ -94,7 +94,7 @@ def test_unequal_corners_are_compared_by_their_means():
 @pytest.mark.parametrize(
     ("truth", "expected"),
     [
-        (lambda x: 3 * (1 - x.de) * x.tgt, {"1": "negligible"}),
+        (lambda x: 3 * (1 - x.de) * x.tgt, {"1": "mixed"}),
         (lambda x: (3 - 4 * x.de) * x.tgt, {"1": "contradicted"}),
         (lambda x: (1 + 3 * x.en + x.fr) * 2 * x.tgt, {"1": "supported"}),
         (lambda x: 0.5 * x.tgt, {"1": "supported"}),

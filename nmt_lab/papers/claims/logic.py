@@ -135,17 +135,6 @@ class All:
         return _extreme([test.judge(shared, trusting=trusting) for test in self.tests], -1)
 
 
-class Parts(All):
-    """A claim of several parts, which is negligible only if each is."""
-
-    def judge(self, rates: Rates, *, trusting: bool = False) -> Outcome:
-        each = [test.judge(self.shared(rates), trusting=trusting) for test in self.tests]
-        whole, strongest = _extreme(each, -1), _extreme(each, 1).verdict
-        if whole.verdict != "negligible":
-            return whole
-        return replace(whole, verdict="mixed" if strongest == "supported" else strongest)
-
-
 @dataclass(frozen=True)
 class AnyOf:
     tests: Sequence[Test]
@@ -178,9 +167,13 @@ def _extreme(outcomes: list[Outcome], side: int) -> Outcome:
         return side * ORDER.index(each.verdict), side * each.standing
 
     measured = [each for each in outcomes if not np.isnan(each.standing)]
+    verdict, found = max(outcomes, key=rank).verdict, {each.verdict for each in outcomes}
+    if verdict == "negligible":  # never beside a part that is shown, or may yet be
+        shown = found & {"supported", "mixed"}
+        verdict = "mixed" if shown else "undecided" if "undecided" in found else verdict
     return replace(
         max(measured, key=rank, default=outcomes[0]),
-        verdict=max(outcomes, key=rank).verdict,
+        verdict=verdict,
         evidence=tuple(row for each in outcomes for row in each.evidence),
         by_response=(),
     )

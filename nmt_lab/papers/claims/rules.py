@@ -12,7 +12,7 @@ from typing import Any
 from multirun_designs.analysis import Analysis
 from multirun_designs.report.naming import within
 from nmt_lab.papers.claims.best import EachIsBeaten
-from nmt_lab.papers.claims.logic import All, AnyOf, ByResponse, Gain, NoLoss, Parts, Test
+from nmt_lab.papers.claims.logic import All, AnyOf, ByResponse, Gain, NoLoss, Test
 from nmt_lab.papers.claims.measured import GAP, LOSS, TRAIN_ACC, VALID_ACC, Measured, at
 
 SOURCE, TARGET, KEY, VALUE, HEADS = FACTORS = (
@@ -115,7 +115,7 @@ def claims(
 
 def _both(number: str, statement: str, *parts: Claim) -> Claim:
     rule = "Supported if both parts are, contradicted if either is, and mixed if they disagree."
-    return Claim(number, statement, rule, Parts([part.test for part in parts]), parts)
+    return Claim(number, statement, rule, All([part.test for part in parts]), parts)
 
 
 def _overfitting(design: Analysis) -> Test:
