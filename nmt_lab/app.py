@@ -72,7 +72,7 @@ class Translation(App):
     follows = dict.fromkeys(DIGESTS, "pair")
     implied = added_defaults(RunConfig)
     changed_defaults = CHANGED_DEFAULTS
-    paired = (*SEARCH, *VALIDATION, EXTEND)
+    paired: tuple[str, ...] = (*SEARCH, *VALIDATION, EXTEND)
     alongside = (*SEARCH, EXTEND)
     responses: tuple[Response, ...] = tuple(map(sentences.response, COLUMNS))
     costs = tuple(COSTS)
@@ -86,6 +86,7 @@ class Translation(App):
     def __init__(self, logger: LoggerConfig | None = None) -> None:
         """The report also goes to `logger`, which a sweep takes from its runs."""
         self._logger = logger
+        self._tuned: str | None = None
         self._checked: set[str] = set()
         self._heads_device: str | None = None
         self._metrics: tuple[Further, ...] = ()
@@ -113,6 +114,11 @@ class Translation(App):
             further.append(sentences.response(primary, COSTS[primary]))
         self.responses = tuple(dict.fromkeys([*self.responses, *further]))
         self._metrics = run.eval.metrics
+        self._tuned = OmegaConf.select(config, "design.tune")
+        if run.train.patience:  # Validation and its search then end a run, and so draw its seed.
+            self.paired = (EXTEND,)
+        elif run.train.seeding == "settings":
+            self.paired = (*SEARCH, EXTEND)
         if run.eval.heads:
             self._heads_device = "cpu" if run.trainer.accelerator == "cpu" else "auto"
         if (corpus := corpora.key(run)) not in self._checked:
@@ -175,17 +181,22 @@ class Translation(App):
                     overrides=tuple(overrides),
                 )
             )
+        stored = [self.implied | record.values for record in earlier]
         doubts = caveats(configs, steps)
         return Prepared(
             descriptions=prepared,
             notes=(*corpora.notes(configs, opened), *doubts),
             warnings=(*corpora.warnings(configs, opened), *doubts),
-            held_equal=equal.held_equal(configs, steps),
+            held_equal=equal.held_equal(
+                [*(each.values for each in prepared), *stored], self._tuned
+            ),
             gpus=gpus,
         )
 
     def held_equal(self, descriptions: Sequence[Description]) -> str:
-        return equal.held_equal([each.parsed for each in descriptions])
+        runs = [each.values for each in descriptions]
+        equal.refuse_sized_factor(runs, self._tuned)
+        return equal.held_equal(runs, self._tuned)
 
     def measure(self, descriptions: Sequence[Description]) -> list[dict[str, float]]:
         """With full vocabularies, since the corpus is not prepared yet: a cap then surely holds."""

@@ -58,8 +58,15 @@ def _chrf(options: ScoreOptions, word_order: int = 0) -> Any:
 
 
 def _ter(options: ScoreOptions) -> Any:
-    unspaced = options.tokenize in ("zh", "ja-mecab", "char")
-    return _sacrebleu("TER", normalized=unspaced, asian_support=unspaced)
+    chinese = options.tokenize == "zh"
+    ter = _sacrebleu("TER", normalized=chinese, asian_support=chinese)
+    if options.tokenize in (
+        "ja-mecab",
+        "char",
+    ):  # TER's own tokeniser splits neither kana nor Thai.
+        words = _bleu(options).tokenizer
+        ter.tokenizer, ter.tokenizer_signature = lambda text: words(text.lower()), words.signature()
+    return ter
 
 
 METRICS = {

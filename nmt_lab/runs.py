@@ -102,7 +102,7 @@ class RunFolder:
 
     def curves(self) -> dict[str, list[float]]:
         try:
-            with (self.path / "curves.csv").open(encoding="utf-8", newline="") as file:
+            with (self.path / "curves.csv").open(encoding="utf-8-sig", newline="") as file:
                 columns = zip(*csv.reader(file), strict=True)
                 return {name: [float(x or "nan") for x in cells] for name, *cells in columns}
         except (OSError, ValueError):
@@ -117,8 +117,8 @@ class RunFolder:
             return 0.0
 
     def finished(self) -> bool:
-        """Whether training got to its end, and nothing that it wrote is damaged."""
-        return not self.damaged(checksums=True) and "results" in self.metrics()
+        """Whether training got to its end, and nothing that its results rest on is damaged."""
+        return set(self.damaged(checksums=True)) <= {f"{BRANCH}.pt"} and "results" in self.metrics()
 
     def scored_otherwise(self, language: str, references: Sequence[str]) -> bool:
         """Whether its BLEU split the text into words in a way that does not suit the script."""
@@ -135,7 +135,15 @@ class RunFolder:
         names |= {path.name for path in map(self.weights_file, (*WEIGHTS, BRANCH))}
         names |= {path.name for path in map(self.tokenizer_file, SIDES)}
         present = [self.path / name for name in sorted(names) if (self.path / name).is_file()]
-        return [p.name for p in present if not _whole(p, sizes.get(p.name), checksums)]
+        found = [p.name for p in present if not _whole(p, sizes.get(p.name), checksums)]
+        return [*found, "curves.csv"] if self._curves_are_cut() else found
+
+    def _curves_are_cut(self) -> bool:
+        """By their content and not their size, since a spreadsheet may have saved them again."""
+        path, steps = self.path / "curves.csv", self.metrics().get("results", {}).get("steps")
+        if steps is None or not path.exists():
+            return False
+        return self.curves().get("step", [])[-1:] != [steps] or path.read_bytes()[-1:] != b"\n"
 
     def write_config(self, config: RunConfig, *, corpus: str, digest: str) -> None:
         facts = {"format": FORMAT, "corpus": corpus, "digest": digest}
@@ -187,7 +195,7 @@ class RunFolder:
 
     def write_metrics(self, metrics: Mapping[str, Any]) -> None:
         """Last of all: this file says that the run is finished, and how long the others are."""
-        others = [self.path / "curves.csv", self.trained_file, self.statistics_file]
+        others = [self.trained_file, self.statistics_file]
         others += sorted(self.path.glob("*.hyp.txt"))
         sizes = {path.name: path.stat().st_size for path in others if path.exists()}
         write_json(self.path / "metrics.json", {"format": FORMAT, **metrics, "bytes": sizes})

@@ -49,3 +49,11 @@ def test_every_metric_uses_every_reference_and_resamples_as_sacrebleu_would_scor
                 [each[i] for i in picked] for each in (translations, references, more)
             )
             assert score == pytest.approx(metrics[name].corpus_score(some, streams).score)
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [("th", "แมวนอนในสวนทุกวัน"), ("ja", "ねこがにわでねています"), ("zh", "猫在花园里睡觉")],
+)
+def test_ter_counts_one_small_edit_in_any_script(language, text):
+    assert 0 < Scorer([text], language, names=["ter"]).score([text[:-2]])["ter"] < 35

@@ -19,7 +19,8 @@ def stored_overrides(records: Sequence[Record], app: App, keys: Iterable[str]) -
     lines = []
     for key in keys:
         stored = [{**app.implied, **each.values, **each.untuned} for each in records]
-        if all(each.get(key, NOT_SET) != NOT_SET for each in stored):
+        a_node = any(inner.startswith(f"{key}.") for each in stored for inner in each)
+        if not a_node and all(each.get(key, NOT_SET) != NOT_SET for each in stored):
             values = {as_value(each[key]) for each in stored}
             lines += [f"{key}={values.pop()}"] if len(values) == 1 else []
     return lines
@@ -27,7 +28,10 @@ def stored_overrides(records: Sequence[Record], app: App, keys: Iterable[str]) -
 
 def how_to_continue(records: Sequence[Record], app: App, keys: Iterable[str]) -> str:
     """The end of a message that refuses other settings."""
-    lines = command_line(stored_overrides(records, app, keys))
+    keys = list(keys)
+    if any(not stored_overrides(records, app, [key]) for key in {*keys} & {*app.changed_defaults}):
+        keys += app.changed_defaults  # Its runs differ on that key, which others of these decide.
+    lines = command_line(stored_overrides(records, app, dict.fromkeys(keys)))
     return f"\nTo continue with the stored settings, add:\n  {lines}" if lines else ""
 
 

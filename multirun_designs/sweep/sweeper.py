@@ -92,6 +92,8 @@ class Sweep:
         earlier = [] if merged.afresh else merged.study.records()
         probe = launcher.probe if set(statuses) != {"done"} else None
         runs, prepared = command.prepare(plan.runs, earlier, probe)
+        if earlier and command.merge(replace(plan, runs=runs), prepared).afresh:
+            runs, prepared = command.prepare(plan.runs, [], probe)  # Only the data showed it.
         with lock.holding(folder):
             try:
                 launcher.run(self._rounds(replace(plan, runs=runs), prepared))

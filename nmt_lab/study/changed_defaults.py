@@ -16,4 +16,6 @@ CHANGED_DEFAULTS = (
     "optim.iterations",
     "optim.lr",
     "optim.warmup_limit",
+    "scale.lr.adam",
+    "scale.lr.muon",
 )

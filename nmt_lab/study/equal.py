@@ -1,9 +1,11 @@
 """What the runs of a study have in common: their budget, and weights where only scoring differs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from multirun_designs.console import count, listing
+from multirun_designs.errors import UserError
 from multirun_designs.study.identity import digest
 from multirun_designs.study.run import Record
 from nmt_lab import budget
@@ -15,6 +17,8 @@ EPOCH_STEPS = "train.epoch_steps"
 EPOCH = "updates in an epoch"
 """Among a run's recorded values, so that later runs can match it."""
 
+Values = Mapping[str, Any]
+"""A run's whole config, by dotted key."""
 Runs = Sequence[tuple[RunConfig, Corpus]]
 
 
@@ -45,53 +49,59 @@ def stages(configs: Sequence[RunConfig]) -> list[int]:
     return found
 
 
-def held_equal(configs: Sequence[RunConfig], steps: Sequence[int] | None = None) -> str:
-    """A noun phrase. Before the corpus is prepared, the `steps` of each run are not known."""
-    train, optim = configs[0].train, configs[0].optim
+def refuse_sized_factor(runs: Sequence[Values], tuned: str | None) -> None:
+    for key in {f"model.{run['train.params_by']}" for run in runs if run["train.params"]}:
+        if key == tuned or len({run[key] for run in runs}) > 1:
+            raise UserError(
+                f"train.params sets {key} by itself, which would undo the levels that this "
+                "command gives it. Choose another train.params_by."
+            )
+
+
+def held_equal(runs: Sequence[Values], tuned: str | None) -> str:
+    """A noun phrase on what all these runs share, whatever value the `tuned` key gets."""
 
     def same(*keys: str) -> bool:
-        return len({digest([score_identity(c).get(key) for key in keys]) for c in configs}) == 1
+        return tuned not in keys and len({digest([run.get(k) for k in keys]) for run in runs}) == 1
 
-    parts = [_budget(configs, steps, same("train.steps", "train.epochs", "train.flops"))]
+    first, parts = runs[0], []
+    if same("train.steps", "train.flops") and (first["train.steps"] or same("train.epochs")):
+        parts.append(_budget(runs, same("train.batch_tokens")))
     if same("train.batch_tokens"):
-        parts.append(f"batches of {train.batch_tokens:,} tokens")
-    if same(
-        *(f"optim.{key}" for key in ("schedule", "warmup_steps", "warmup_share", "decay_share"))
-    ):
-        parts.append(f"the {optim.schedule} schedule")
-    if train.params and same("train.params"):
-        parts.append(f"about {train.params:,} parameters, by model.{train.params_by}")
-    if len({(c.pair, repr(c.data)) for c in configs}) == len({c.pair for c in configs}):
+        parts.append(f"batches of {first['train.batch_tokens']:,} tokens")
+    if same("optim.schedule", "optim.warmup_steps", "optim.warmup_share", "optim.decay_share"):
+        parts.append(f"the {first['optim.schedule']} schedule")
+    if first["train.params"] and same("train.params", "train.params_by"):
+        parts.append(f"about {first['train.params']:,} parameters")
+    if same("data.seed", "data.valid_size", "data.test_size") and _by_pair(runs, "data.valid"):
         parts.append("the evaluation sentences")
     return listing([part for part in parts if part])
 
 
-def _budget(configs: Sequence[RunConfig], steps: Sequence[int] | None, typed_alike: bool) -> str:
-    train, lengths = configs[0].train, sorted({config.train.extend for config in configs})
+def _budget(runs: Sequence[Values], equal_batches: bool) -> str:
+    first, lengths = runs[0], sorted({run[EXTEND] for run in runs})
     times = f" times {listing(list(map(str, lengths)), 'or')} ({EXTEND})" if lengths != [1] else ""
-    if not typed_alike:
+    if any(run["train.patience"] for run in runs):
         return ""
-    if train.flops:
-        return f"{train.flops:.3g} training FLOPs{times}"
-    if train.patience:
+    if first["train.flops"]:
+        return f"{first['train.flops']:.3g} training FLOPs{times}"
+    if first["train.steps"]:
+        return f"{first['train.steps']:,} updates{times}"
+    if not equal_batches or any(run["train.epochs_of"] != "corpus" for run in runs):
         return ""
-    if steps is None and not train.steps:
-        sizes = {config.train.batch_tokens for config in configs}
-        equal = _counts_epochs(configs[0]) and len(sizes) == 1
-        return (
-            f"the updates of {count(train.epochs, 'epoch')} of the whole corpus{times}"
-            if equal
-            else ""
-        )
-    by_pair = defaultdict(set)
-    for index, config in enumerate(configs):
-        by_pair[config.pair].add(steps[index] // config.train.extend if steps else train.steps)
-    if any(len(found) > 1 for found in by_pair.values()):
-        return ""
-    amounts = {pair: f"{found.pop():,}" for pair, found in by_pair.items()}
+    if not all(EPOCH in run for run in runs):  # The corpus is not prepared yet.
+        return f"the updates of {count(first['train.epochs'], 'epoch')} of the whole corpus{times}"
+    amounts = {pair: n * first["train.epochs"] for pair, n in _by_pair(runs, EPOCH).items()}
     if len(set(amounts.values())) == 1:
-        return f"{amounts.popitem()[1]} updates{times}"
-    return f"the updates ({', '.join(f'{n} in {pair}' for pair, n in amounts.items())}){times}"
+        return f"{amounts.popitem()[1]:,} updates{times}"
+    each = ", ".join(f"{amount:,} in {pair}" for pair, amount in amounts.items())
+    return f"the updates ({each}){times}" if each else ""
+
+
+def _by_pair(runs: Sequence[Values], key: str) -> dict[str, Any]:
+    """Empty unless each language pair has one value."""
+    found = {run["pair"]: run.get(key) for run in runs}
+    return found if all(run.get(key) == found[run["pair"]] for run in runs) else {}
 
 
 def _counts_epochs(config: RunConfig) -> bool:

@@ -25,7 +25,7 @@ def same_weights(
         if (
             "results" not in files.metrics()
             or not files.curves()
-            or {"curves.csv", f"{BRANCH}.pt"} & set(files.damaged(checksums=True))
+            or "curves.csv" in files.damaged()
         ):
             continue
         found = {name: checkpoints.load_if_whole(files.weights_file(name)) for name in WEIGHTS}

@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from nmt_lab.identity import DATA, PRECISION, random_seed, score_identity
 from nmt_lab.metrics import ALWAYS
 from nmt_lab.model.size import kv_bytes
 from nmt_lab.model.transformer import Transformer
-from nmt_lab.runs import SIDES, WEIGHTS, RunFolder
+from nmt_lab.runs import BRANCH, SIDES, WEIGHTS, RunFolder
 from nmt_lab.training import reuse
 from nmt_lab.training.averaging import Averager
 from nmt_lab.training.datamodule import TranslationData
@@ -87,7 +87,7 @@ class _Run:
         if not (self.files.finished() and all(whole)) or self._scored_otherwise(self.files):
             return None
         if self.ranks.rank == 0:
-            self.checkpoints.clear()
+            self._tidy()
         results: dict[str, Any] = self.files.metrics()["results"]
         return results
 
@@ -106,6 +106,8 @@ class _Run:
             if self.ranks.rank == 0 and not isinstance(error, UserError):
                 mark_failed(self.config, self.files.path, study, str(error))
             raise
+        if self.ranks.size > 1:  # All must have seen the folder as it was, to decide alike.
+            torch.distributed.barrier()
         if self.ranks.rank == 0:
             self._write_start(study)
         try:
@@ -137,9 +139,6 @@ class _Run:
 
     def _write_start(self, study: str | None) -> None:
         files, corpus = self.files, self.corpus
-        for name in files.damaged(checksums=True):
-            if name.endswith(".pt"):  # or one that is no longer kept would stay for ever
-                (files.path / name).unlink()
         files.write_config(self.config, corpus=corpus.description, digest=corpus.digest)
         files.write_versions(vars(self.hardware))
         files.write_trained(corpus.trained_file)
@@ -209,6 +208,8 @@ class _Run:
             seconds=metrics["results"]["seconds"],
             scoring_seconds=time.perf_counter() - started,
         )
+        if donor == self.files and (speed := metrics["results"].get("decode_speed")):
+            scores["last"] = replace(scores["last"], speed=speed)  # Its results stay as they were.
         origin = metrics.get("weights_of") or (None if donor == self.files else donor.path.name)
         averaged = metrics.get("averaged_steps", [])
         return _Trained(history, scores["last"], stored["last"]["step"], averaged, origin)
@@ -291,7 +292,14 @@ class _Run:
                 "scoring_seconds": round(history.scoring_seconds, 2),
             }
         )
+        self._tidy()
+
+    def _tidy(self) -> None:
+        """A damaged branch is no reason to train again, since a longer run can do without it."""
         self.checkpoints.clear()
+        branch = self.files.weights_file(BRANCH)
+        if branch.name in self.files.damaged(checksums=True):
+            branch.unlink()
 
     def _samples(self, translations: list[str]) -> list[dict[str, str]]:
         valid, count = self.corpus.valid, min(self.config.eval.samples, len(translations))

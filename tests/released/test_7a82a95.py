@@ -12,12 +12,16 @@ import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import multirun_designs as md
+from multirun_designs.study.study import Study
+from multirun_designs.sweep.defaults import how_to_continue
 from nmt_lab import Translator, checkpoints
+from nmt_lab.app import Translation
 from nmt_lab.cli.main import main
 from nmt_lab.identity import random_seed
 
@@ -86,3 +90,12 @@ def test_the_old_command_adds_no_run_under_new_defaults(study, copy, capsys):
     assert "train.epochs_of=kept" in advice
     assert main([*words, *advice]) == 0
     assert {"laptop": "4 runs: 2 done", "paper": "2 runs: 1 done"}[study] in capsys.readouterr().out
+
+
+def test_a_study_of_two_optimisers_is_told_both_old_rates(copy):
+    study = Study.open("laptop")
+    muon = study.records()[0]
+    adam = replace(muon, values=muon.values | {"optim.name": "adam", "optim.lr": 0.004})
+    advice = how_to_continue([muon, adam], Translation(), ["optim.lr"]).split()
+    assert {"scale.lr.adam=0.004", "scale.lr.muon=0.007"} <= set(advice)
+    assert not any(word.startswith("optim.lr") for word in advice)

@@ -155,3 +155,29 @@ def test_a_users_function_scores_a_finished_study(sweep, capsys):
     assert Study.open("s").spec.responses[0].goal == "min"
     assert main([*SMALL.split(), "eval.metrics=[{_target_:nowhere.score}]"]) == 2
     assert "nowhere.score, which cannot be imported" in capsys.readouterr().err
+
+
+def test_what_is_held_equal_holds_for_the_whole_study(sweep, capsys):
+    sweep("train.steps=1,2")
+    sweep("train.steps=2 seed=2")
+    assert Study.open("s").spec.held_equal.startswith("batches of 512 tokens")
+    words = [*SMALL.split(), "study.dir=other", "design=frac16", "dry_run=true"]
+    capsys.readouterr()
+    assert main([*words, "design.tune=train.batch_tokens"]) == 0
+    assert "Held equal: the linear schedule" in capsys.readouterr().out
+    assert main([*words, "train.params=60000", "train.params_by=tgt_embed"]) == 2
+    assert "would undo the levels" in capsys.readouterr().err
+
+
+def test_a_study_that_starts_afresh_forgets_its_epoch(sweep, monkeypatch):
+    def write(pairs):
+        Path("t.tsv").write_text("".join(f"cat {n}\tkedi {n}\n" for n in range(pairs)))
+
+    line = "data=files data.size=null data.train=t.tsv seed=1,2 train.batch_tokens=128"
+    write(40)
+    with monkeypatch.context() as patch:
+        patch.setattr(training, "train", lambda *_, **__: 1 / 0)
+        assert main([*SMALL.split(), *line.split()]) == 1
+    write(200)
+    config, corpus = prepared(*line.replace("seed=1,2", "").split())
+    assert sweep(line)[1] == [budget.steps(config, corpus)] * 2

@@ -68,7 +68,7 @@ def test_an_extension_equals_a_longer_run_from_the_start(
 
 
 @pytest.mark.parametrize(
-    "name", ["last.pt", "branch.pt", "curves.csv", "valid.hyp.txt", "target.tokenizer.json"]
+    "name", ["last.pt", "best.pt", "curves.csv", "valid.hyp.txt", "target.tokenizer.json"]
 )
 def test_a_file_cut_short_is_made_again(first, configure, tmp_path, name):
     files = RunFolder(shutil.copytree(first[0], tmp_path / "run"))
@@ -86,3 +86,15 @@ def test_the_sentences_statistics_give_the_scores_again(first):
     assert loss / tokens == pytest.approx(first[1]["valid_loss"])
     assert right / tokens == pytest.approx(first[1]["valid_acc"])
     assert (len(stored["chrf"]), len(stored["test_bleu"])) == (41, 30)
+
+
+def test_intact_weights_outlive_a_cut_branch_and_resaved_curves(
+    first, configure, tmp_path, at_step
+):
+    folder = shutil.copytree(first[0], tmp_path / "run")
+    (folder / "branch.pt").write_bytes(b"PK")
+    curves = (folder / "curves.csv").read_text()
+    (folder / "curves.csv").write_text(curves, encoding="utf-8-sig", newline="\r\n")
+    assert RunFolder(folder).damaged() == ["branch.pt"]
+    assert train(configure(), folder, callbacks=[at_step(1, pytest.fail)]) == first[1]
+    assert RunFolder(folder).damaged() == []
