@@ -11,15 +11,22 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from multirun_designs.console import listing
-from multirun_designs.errors import UserError
-from multirun_designs.launch.slurm.settings import SlurmSettings
-from multirun_designs.overrides import flatten, literal
-from multirun_designs.spec import Level, Response
-from multirun_designs.study.identity import LONGEST_NAME
-from multirun_designs.study.run import Record, Run
-from multirun_designs.study.study import Study
-from multirun_designs.sweep.application import App, Description, Prepared, task_tree
+from multirun_designs import Response, UserError
+from multirun_designs.app import (
+    LONGEST_NAME,
+    App,
+    Description,
+    Level,
+    Prepared,
+    Record,
+    Run,
+    SlurmSettings,
+    Study,
+    flatten,
+    listing,
+    literal,
+    task_tree,
+)
 from nmt_lab import budget
 from nmt_lab.compose import CONF
 from nmt_lab.config import FACTORS, LoggerConfig, RunConfig, TrainerConfig, parse
@@ -284,10 +291,10 @@ class Translation(App):
         return not self._heads_device or heads.record_missing(runs, self._heads_device, ask)
 
     def report(self, study: Study) -> str:
-        from multirun_designs.sweep.reporting import told
+        from multirun_designs.app import with_files
         from nmt_lab.report.study import report_and_claims
 
-        return told(study, *report_and_claims(study, self._logger))
+        return with_files(study, *report_and_claims(study, self._logger))
 
 
 def _initials(key: str) -> str:

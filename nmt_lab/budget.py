@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.batch_plan import BatchPlan
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus

@@ -10,10 +10,8 @@ from typing import Any
 
 import torch
 
-from multirun_designs.errors import UserError
-from multirun_designs.files import replacing
-from multirun_designs.stored import refuse_newer
-from multirun_designs.study.identity import changes, told
+from multirun_designs import UserError
+from multirun_designs.app import changes, changes_text, refuse_newer, replacing
 from nmt_lab.identity import Identity
 from nmt_lab.runs import FORMAT, PRUNED, RunFolder, whole_archive
 
@@ -91,6 +89,6 @@ class Checkpoints:
         content = load_if_whole(path)
         if content and (changed := changes(content["identity"], self._identity)):
             raise UserError(
-                f"{self._files.path} holds another run: {told(changed)}. Choose a new folder."
+                f"{self._files.path} holds another run: {changes_text(changed)}. Choose a new folder."
             )
         return content

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.config import DataConfig
 from nmt_lab.data.languages import Pair
 from nmt_lab.decoding.config import DecodingConfig

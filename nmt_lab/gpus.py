@@ -12,8 +12,8 @@ from functools import cache
 
 import torch
 
-from multirun_designs.console import warn
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
+from multirun_designs.app import warn
 
 FIRST_DRIVER = {"12": 525, "13": 580}
 """By CUDA's major version."""

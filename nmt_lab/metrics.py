@@ -13,7 +13,7 @@ from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 
 Goal = Literal["max", "min", "none"]
 

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from omegaconf import DictConfig, OmegaConf
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 
 
 def times(size: object, factor: int | str) -> int:

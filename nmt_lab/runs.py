@@ -17,9 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from multirun_designs.errors import UserError
-from multirun_designs.files import replacing, write_json, write_text
-from multirun_designs.stored import read_json
+from multirun_designs import UserError
+from multirun_designs.app import read_json, replacing, write_json, write_text
 from nmt_lab.config import RunConfig, as_json, parse
 from nmt_lab.metrics import bleu_tokenizer
 

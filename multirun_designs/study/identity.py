@@ -35,7 +35,7 @@ def changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, str]
     return {key: f"{old} there, {new} now" for key, (old, new) in pairs.items() if old != new}
 
 
-def told(changed: Mapping[str, str]) -> str:
+def changes_text(changed: Mapping[str, str]) -> str:
     return "; ".join(f"{key}: {change}" for key, change in changed.items())
 
 

@@ -15,7 +15,7 @@ from multirun_designs import stored
 from multirun_designs.errors import UserError
 from multirun_designs.spec import Level, Response
 from multirun_designs.study import lock
-from multirun_designs.study.identity import NOT_SET, changes, told
+from multirun_designs.study.identity import NOT_SET, changes, changes_text
 
 SCRATCH = ".*.????????.partial"
 """What an atomic write leaves behind if it is killed."""
@@ -207,4 +207,4 @@ def runs_in(folder: Path) -> list[Run]:
 
 def _refuse_changes(expected: dict[str, Any], found: dict[str, Any]) -> None:
     if changed := changes(expected, {key: found[key] for key in expected}):
-        raise UserError(f"The job's settings are not those of its study: {told(changed)}.")
+        raise UserError(f"The job's settings are not those of its study: {changes_text(changed)}.")

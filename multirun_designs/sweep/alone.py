@@ -6,7 +6,7 @@ from pathlib import Path
 from multirun_designs.console import brief, text_table, warn
 from multirun_designs.errors import UserError
 from multirun_designs.study.compatibility import Placed, differences
-from multirun_designs.study.identity import digest, folder_name, told
+from multirun_designs.study.identity import changes_text, digest, folder_name
 from multirun_designs.study.merge import wanted_name
 from multirun_designs.study.run import Record, Run
 from multirun_designs.sweep.command import Command
@@ -59,6 +59,8 @@ def _register(run: Run, record: Record, command: Command) -> None:
         run.register(record)
     elif changes := differences([Placed({}, stored)], [Placed({}, record)], {}):
         advice = how_to_continue([stored], command.app, changes)
-        raise UserError(f"{run.folder} holds a run with other settings: {told(changes)}.{advice}")
+        raise UserError(
+            f"{run.folder} holds a run with other settings: {changes_text(changes)}.{advice}"
+        )
     elif stored.code != record.code:
         warn(f"The code has changed since {run.folder} began. Delete it to train anew.")

@@ -6,10 +6,10 @@ from multirun_designs.study.study import Study
 
 
 def report(study: Study) -> str:
-    return told(study, report_study(study.folder))
+    return with_files(study, report_study(study.folder))
 
 
-def told(study: Study, analysis: Analysis, more: str = "") -> str:
+def with_files(study: Study, analysis: Analysis, more: str = "") -> str:
     files = f"Tables: {study.folder / 'results.csv'} and effects.csv"
     files += f"\nReport: {study.folder / 'report.html'}"
     return "\n\n".join(filter(None, [summary(analysis), more, files]))

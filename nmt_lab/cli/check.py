@@ -2,7 +2,7 @@
 
 import argparse
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 
 
 def main(argv: list[str]) -> int:
@@ -20,8 +20,7 @@ def main(argv: list[str]) -> int:
             raise UserError(f"{word} is not a KEY=VALUE. check takes a sweep's arguments.")
 
     # Here, so that --help does not wait for Hydra and the corpus readers.
-    from multirun_designs.launch import workers
-    from multirun_designs.sweep.forecast import forecast
+    from multirun_designs.app import forecast, workers
     from nmt_lab.app import Translation
     from nmt_lab.cli.overrides import as_typed
     from nmt_lab.cli.train import explained

@@ -2,7 +2,7 @@
 
 import argparse
 
-from multirun_designs.console import count, printable_line, text_table
+from multirun_designs.app import count, printable_line, text_table
 
 
 def main(argv: list[str]) -> int:

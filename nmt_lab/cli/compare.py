@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from multirun_designs.console import text_table
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
+from multirun_designs.app import text_table
 from nmt_lab.cli import options
 from nmt_lab.loading.options import Scoring, Search, require_count
 

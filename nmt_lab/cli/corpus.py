@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from multirun_designs.console import warn
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
+from multirun_designs.app import warn
 
 if TYPE_CHECKING:
     from nmt_lab.config import RunConfig

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from multirun_designs.errors import UserError
-from multirun_designs.files import FORCE_HELP, guarded
+from multirun_designs import UserError
+from multirun_designs.app import FORCE_HELP, guarded
 from nmt_lab.cli import options
 from nmt_lab.heads.options import PAGE, PARTS, Options
 
@@ -103,9 +103,7 @@ def _read(arguments: argparse.Namespace) -> list[Path]:
 
 
 def _study(folder: Path, device: str) -> int:
-    from multirun_designs.study import lock
-    from multirun_designs.study.study import Study
-    from multirun_designs.sweep.finish import finish
+    from multirun_designs.app import Study, finish, lock
     from nmt_lab.app import Translation
     from nmt_lab.heads.responses import record_missing
 

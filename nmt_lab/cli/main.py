@@ -4,8 +4,8 @@ import sys
 from functools import partial
 from importlib import import_module
 
-from multirun_designs.errors import UserError
-from multirun_designs.exits import exit_status
+from multirun_designs import UserError
+from multirun_designs.app import exit_status
 
 COMMANDS = {
     "check": ("[KEY=VALUE ...]", "try this node, and project a study's cost"),

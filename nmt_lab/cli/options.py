@@ -9,8 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from multirun_designs import console
-from multirun_designs.files import FORCE_HELP
+from multirun_designs.app import FORCE_HELP, console
 from nmt_lab.loading.options import MAX_TOKENS
 
 if TYPE_CHECKING:

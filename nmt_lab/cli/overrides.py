@@ -10,8 +10,8 @@ from pathlib import Path
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from multirun_designs.errors import UserError
-from multirun_designs.overrides import as_value, literal, quoted
+from multirun_designs import UserError
+from multirun_designs.app import as_value, literal, quoted
 from nmt_lab.app import FACTORS
 
 FILES = re.compile(r"data\.(pairs\.[^.]+\.)?(train|valid|test)")

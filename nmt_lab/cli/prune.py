@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.cli import options
 from nmt_lab.cli.heads import add_options, options_of
 from nmt_lab.heads.names import ALL, KINDS, named

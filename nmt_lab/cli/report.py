@@ -4,8 +4,7 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from multirun_designs.files import FORCE_HELP, guarded
-from multirun_designs.study.study import Study
+from multirun_designs.app import FORCE_HELP, Study, guarded
 
 DEFAULT_OUT = "joined-report"
 
@@ -41,7 +40,7 @@ def main(argv: list[str]) -> int:
     study = Study.open(first)
     if given.claims:
         study = replace(study, manifest=replace(study.manifest, sections=("claims",)))
-    from multirun_designs.sweep.finish import finish
+    from multirun_designs.app import finish
     from nmt_lab.app import Translation
 
     finish(study, Translation())

@@ -2,7 +2,7 @@
 
 import argparse
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.cli import options
 from nmt_lab.loading.options import LENGTHS, Scoring, Search
 

@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from multirun_designs import Analysis, analyze, load, summary
-from multirun_designs.console import count, listing, printable, text_table, warn
-from multirun_designs.errors import UserError
-from multirun_designs.shell import command_line
-from multirun_designs.study.results import write_results
-from multirun_designs.study.run import Run
-from multirun_designs.study.study import Study
+from multirun_designs import Analysis, UserError, analyze, load, summary
+from multirun_designs.app import (
+    Run,
+    Study,
+    command_line,
+    count,
+    listing,
+    printable,
+    text_table,
+    warn,
+    write_results,
+)
 from nmt_lab.cli import options
 from nmt_lab.inference.saving import Saver
 from nmt_lab.inference.scores import Scores

@@ -2,8 +2,7 @@
 
 import argparse
 
-from multirun_designs.study.study import Study
-from multirun_designs.sweep.status import status
+from multirun_designs.app import Study, status
 
 
 def main(argv: list[str]) -> int:

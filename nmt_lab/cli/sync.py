@@ -3,10 +3,7 @@
 import argparse
 from pathlib import Path
 
-from multirun_designs.console import printable_line
-from multirun_designs.study import lock
-from multirun_designs.study.run import Run
-from multirun_designs.study.study import Study
+from multirun_designs.app import Run, Study, lock, printable_line
 
 
 def main(argv: list[str]) -> int:

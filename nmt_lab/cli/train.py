@@ -12,10 +12,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from multirun_designs.errors import UserError
-from multirun_designs.launch.system import environment
-from multirun_designs.overrides import flatten
-from multirun_designs.python314 import allow_hydra
+from multirun_designs import UserError, allow_hydra
+from multirun_designs.app import environment, flatten
 from nmt_lab.app import FACTORS
 from nmt_lab.cli.overrides import as_typed
 from nmt_lab.compose import CONF

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.cli import options
 from nmt_lab.loading.options import Search, require_count
 

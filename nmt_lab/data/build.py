@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 from tqdm import tqdm
 
-from multirun_designs.errors import UserError
-from multirun_designs.files import write_json
+from multirun_designs import UserError
+from multirun_designs.app import write_json
 from nmt_lab.data import corpus
 from nmt_lab.data.cleaning import Cleaner
 from nmt_lab.data.config import DataConfig, held_out_size

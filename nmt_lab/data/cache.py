@@ -12,8 +12,8 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from multirun_designs.errors import UserError
-from multirun_designs.files import write_text
+from multirun_designs import UserError
+from multirun_designs.app import write_text
 from nmt_lab.data.corpus import MANIFEST
 
 LARGE_BYTES = 1 << 24

@@ -16,8 +16,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import requests
 
-from multirun_designs.errors import UserError
-from multirun_designs.files import replacing
+from multirun_designs import UserError
+from multirun_designs.app import replacing
 from nmt_lab.data.cache import exclusively, refuse_change
 from nmt_lab.data.inputs import DAMAGE
 from nmt_lab.data.named import PINNED

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.corpus import Corpus, Split
 
 NEARLY_THE_SAME = 0.05  # of the pairs that the higher level keeps

@@ -20,7 +20,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.config import ReadConfig
 from nmt_lab.data.languages import Pair
 from nmt_lab.data.normalise import BREAKS

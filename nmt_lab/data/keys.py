@@ -13,7 +13,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 
 Keys = NDArray[np.uint64]
 KeyOf = Callable[[str], bytes]

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from iso639 import Lang, is_language
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 
 CODE = r"[a-z]{2,3}(?:_[a-z0-9]{2,4})?"
 # How the study's own languages are headed in Turkish, French and German spreadsheets.

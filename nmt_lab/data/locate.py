@@ -7,7 +7,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.config import ReadConfig
 from nmt_lab.data.formats import LINES, TABLE, format_of
 from nmt_lab.data.inputs import DAMAGE, Input

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.config import DataConfig
 from nmt_lab.data.languages import Pair
 

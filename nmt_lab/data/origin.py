@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.cache import cache_root, content_hash, refuse_change
 from nmt_lab.data.config import DataConfig, Files, ReadConfig, held_out_size
 from nmt_lab.data.demo import generate

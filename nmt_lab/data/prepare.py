@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.cache import cache_root, ensure, fingerprint
 from nmt_lab.data.config import DataConfig
 from nmt_lab.data.corpus import Corpus

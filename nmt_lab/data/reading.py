@@ -7,7 +7,7 @@ become spaces and its ends are trimmed, so no later writer or reader can shift t
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.config import ReadConfig
 from nmt_lab.data.formats.headings import directed
 from nmt_lab.data.inputs import Notes, Pairs, Reading, Segment, too_long

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.config import ReadConfig
 from nmt_lab.data.formats import LINES, TABLE, Format, by_suffix, format_of
 from nmt_lab.data.inputs import Input

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from multirun_designs.console import printable_line
+from multirun_designs.app import printable_line
 from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.fairness import length_warning, pairs_kept
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import tokenizers
 from tokenizers import decoders, models, pre_tokenizers, trainers
 
-from multirun_designs.errors import UserError
-from multirun_designs.files import write_text
+from multirun_designs import UserError
+from multirun_designs.app import write_text
 from nmt_lab.data.normalise import BREAKS, Normaliser
 from nmt_lab.symbols import BOS, EOS, PAD
 

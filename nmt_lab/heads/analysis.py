@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from multirun_designs.console import listing, printable_line
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
+from multirun_designs.app import listing, printable_line
 from nmt_lab.data.normalise import one_line
 from nmt_lab.heads.ablation import ablation, agreement
 from nmt_lab.heads.evaluation import Evaluation

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from multirun_designs.console import printable_line
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
+from multirun_designs.app import printable_line
 from nmt_lab.data.tokenizer import SPECIALS, Tokenizer
 from nmt_lab.decoding.config import DecodingConfig
 from nmt_lab.decoding.translate import translate

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 
 ALL = "all"
 KINDS = {

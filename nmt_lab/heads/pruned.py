@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab import checkpoints
 from nmt_lab.decoding.translate import translate
 from nmt_lab.heads.analysis import HeadAnalysis

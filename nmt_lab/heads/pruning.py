@@ -11,7 +11,7 @@ from itertools import islice
 
 import pandas as pd
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.heads.ablation import importance
 from nmt_lab.heads.evaluation import Evaluation
 from nmt_lab.heads.names import ALL, KINDS, Head

@@ -7,12 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from multirun_designs.console import listing, warn
-from multirun_designs.errors import UserError
-from multirun_designs.launch.workers import cause_of
-from multirun_designs.shell import command_line
-from multirun_designs.spec import Response
-from multirun_designs.study.run import Added, Run
+from multirun_designs import Response, UserError
+from multirun_designs.app import Added, Run, cause_of, command_line, listing, warn
 from nmt_lab.runs import StoredRun
 
 NAME = "heads"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.loading.stream import file_line_groups
 
 MOST = 50

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sacrebleu.significance import estimate_ci
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.languages import Pair
 from nmt_lab.inference.scores import Scored
 from nmt_lab.loading.text import ParallelText, own_text, text_for

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.normalise import one_line
 from nmt_lab.decoding.config import DecodingConfig
 from nmt_lab.decoding.search import length_limits

@@ -12,11 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from multirun_designs.errors import UserError
-from multirun_designs.spec import Response
-from multirun_designs.study.run import Added, Run
-from multirun_designs.study.study import Study
-from multirun_designs.tables.load import load_study
+from multirun_designs import Response, UserError
+from multirun_designs.app import Added, Run, Study, load_study
 from nmt_lab.data.cache import fingerprint
 from nmt_lab.inference.lines import LineTranslator
 from nmt_lab.inference.scores import Scored, Scores, length_ranges, metrics_for, scorer_for

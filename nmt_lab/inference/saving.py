@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from multirun_designs.errors import UserError
-from multirun_designs.files import guarded, write_text
+from multirun_designs import UserError
+from multirun_designs.app import guarded, write_text
 from nmt_lab.loading.text import ParallelText
 
 

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from multirun_designs.console import warn
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
+from multirun_designs.app import warn
 from nmt_lab.inference.pieces import count_words
 from nmt_lab.loading.options import Scoring
 from nmt_lab.loading.overlap import Rows

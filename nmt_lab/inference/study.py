@@ -7,10 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from multirun_designs.console import count
-from multirun_designs.errors import UserError
-from multirun_designs.study.run import Run
-from multirun_designs.study.study import Study
+from multirun_designs import UserError
+from multirun_designs.app import Run, Study, count
 from nmt_lab.data.languages import Pair
 from nmt_lab.loading.text import OtherLanguages, ParallelText, text_for
 from nmt_lab.runs import StoredRun

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from multirun_designs.console import listing
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
+from multirun_designs.app import listing
 from nmt_lab.loading.options import Loading
 from nmt_lab.runs import StoredRun
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab import checkpoints
 from nmt_lab.data.tokenizer import Tokenizer
 from nmt_lab.gpus import usable_gpus

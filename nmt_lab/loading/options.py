@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 
 MAX_TOKENS = 1024
 """Above any sentence, so that a line of a run's own sets is translated whole, as it was then."""

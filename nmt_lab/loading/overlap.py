@@ -5,7 +5,7 @@ Runs are compared on one set of sentences: those that none of them trained on.
 
 from collections.abc import Iterable
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.keys import trained_on
 from nmt_lab.loading.text import ParallelText, own_corpus
 from nmt_lab.runs import StoredRun

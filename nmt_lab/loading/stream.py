@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.inputs import Input
 
 CHUNK = 1 << 18

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.config import parse
 from nmt_lab.data.cache import fingerprint
 from nmt_lab.data.config import ReadConfig

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.model.config import ATTENTIONS, ModelConfig
 from nmt_lab.model.layers import build_attention
 from nmt_lab.model.transformer import Transformer

@@ -16,7 +16,7 @@ from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.model.config import TARGET
 from nmt_lab.model.size import AttentionCost
 

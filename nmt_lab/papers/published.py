@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from multirun_designs.spec import Level
+from multirun_designs.app import Level
 
 LAYERS = ("model.encoder_layers", "model.decoder_layers")
 WIDTHS = ("src_embed", "tgt_embed")

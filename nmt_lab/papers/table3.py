@@ -12,13 +12,18 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from multirun_designs.analysis import Analysis
-from multirun_designs.console import count, listing
-from multirun_designs.report import Plot, Section, Table, canvas, listings
-from multirun_designs.report.content import Block
-from multirun_designs.report.naming import (
+from multirun_designs import Analysis
+from multirun_designs.app import (
+    Block,
+    Plot,
+    Section,
+    Table,
     among,
+    canvas,
     confidence,
+    count,
+    listing,
+    listings,
     reference_setting,
     rows_of,
     setting_text,

@@ -9,13 +9,23 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from multirun_designs.analysis import Analysis
-from multirun_designs.design.terms import term_name
-from multirun_designs.report import Plot, Section, Table, canvas, listings
-from multirun_designs.report.content import Block
-from multirun_designs.report.findings import estimate
-from multirun_designs.report.naming import among, factor_names, group_noun, response_label, rows_of
-from multirun_designs.report.numbers import level
+from multirun_designs import Analysis
+from multirun_designs.app import (
+    Block,
+    Plot,
+    Section,
+    Table,
+    among,
+    canvas,
+    estimate,
+    factor_names,
+    group_noun,
+    level,
+    listings,
+    response_label,
+    rows_of,
+    term_name,
+)
 from nmt_lab.papers.claims.rules import KEY, VALUE
 
 TITLE = "Key and value dimensions"

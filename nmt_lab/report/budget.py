@@ -9,11 +9,17 @@ from typing import Any
 
 import pandas as pd
 
-from multirun_designs.analysis import Analysis, analyze
-from multirun_designs.console import count, listing
-from multirun_designs.report import Section, Table, listings
-from multirun_designs.report.naming import is_main, response_label, rows_of
-from multirun_designs.spec import Response
+from multirun_designs import Analysis, Response, analyze
+from multirun_designs.app import (
+    Section,
+    Table,
+    count,
+    is_main,
+    listing,
+    listings,
+    response_label,
+    rows_of,
+)
 from nmt_lab.report.runs import FinishedRun
 
 COSTS = {

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from omegaconf import OmegaConf
 
-from multirun_designs.errors import UserError
-from multirun_designs.report import summary, write_report
-from multirun_designs.spec import Spec
+from multirun_designs import Spec, UserError, summary, write_report
 from nmt_lab.compose import CONF
 from nmt_lab.metrics import COSTS, SPEEDS
 from nmt_lab.report.saved import RESPONSES, join

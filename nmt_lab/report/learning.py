@@ -6,21 +6,27 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from multirun_designs.analysis import Analysis
-from multirun_designs.console import listing
-from multirun_designs.report import Plot, Section, Table, canvas, effect_plots, listings
-from multirun_designs.report.content import Block
-from multirun_designs.report.findings import estimate
-from multirun_designs.report.naming import (
+from multirun_designs import Analysis
+from multirun_designs.app import (
+    SENSE,
+    Block,
+    Plot,
+    Section,
+    Table,
     by_size,
+    canvas,
+    effect_plots,
+    estimate,
     is_main,
+    level,
+    listing,
+    listings,
+    number,
     response_label,
     rows_of,
     setting_text,
     within,
 )
-from multirun_designs.report.numbers import level, number
-from multirun_designs.spec import SENSE
 from nmt_lab.report.runs import FinishedRun
 
 ACCURACIES = {

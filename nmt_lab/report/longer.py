@@ -11,11 +11,19 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from multirun_designs.analysis import Analysis, analyze
-from multirun_designs.console import listing
-from multirun_designs.report import Plot, Section, Table, canvas
-from multirun_designs.report.naming import confidence, is_main, response_label, within
-from multirun_designs.report.numbers import number
+from multirun_designs import Analysis, analyze
+from multirun_designs.app import (
+    Plot,
+    Section,
+    Table,
+    canvas,
+    confidence,
+    is_main,
+    listing,
+    number,
+    response_label,
+    within,
+)
 from nmt_lab.identity import EXTEND
 
 TITLE = "Effects against the budget"

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from multirun_designs.analysis import Analysis
+from multirun_designs import Analysis
 from nmt_lab.runs import RunFolder
 
 

@@ -11,12 +11,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from multirun_designs.errors import UserError
-from multirun_designs.spec import Factor, Spec
-from multirun_designs.study.identity import CODE, COLUMN, part_name, read_fingerprint
-from multirun_designs.study.study import BLOCK, MIXED_CODE
-from multirun_designs.tables.grid import fold, read_grid
-from multirun_designs.tables.levels import Levels, factors_of
+from multirun_designs import Factor, Spec, UserError
+from multirun_designs.app import (
+    BLOCK,
+    CODE,
+    COLUMN,
+    MIXED_CODE,
+    Levels,
+    factors_of,
+    fold,
+    part_name,
+    read_fingerprint,
+    read_grid,
+)
 from nmt_lab.config import FACTORS, RunConfig
 from nmt_lab.metrics import COSTS, METRICS
 from nmt_lab.papers.claims.rules import KEY, VALUE

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from multirun_designs.analysis import Analysis, analyze
-from multirun_designs.report import Section
-from multirun_designs.spec import Spec
+from multirun_designs import Analysis, Spec, analyze
+from multirun_designs.app import Section
 from nmt_lab.papers import table3
 from nmt_lab.papers.claims import section as claims_section
 from nmt_lab.papers.claims.verdicts import Runs, verdicts

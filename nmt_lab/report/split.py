@@ -7,14 +7,18 @@ So these models differ in shape and not in size, which the section checks and do
 import pandas as pd
 from matplotlib.figure import Figure
 
-from multirun_designs.analysis import Analysis
-from multirun_designs.console import listing
-from multirun_designs.report import Plot, Section, Table, canvas, listings
-from multirun_designs.report.findings import estimate
-from multirun_designs.report.naming import (
+from multirun_designs import Analysis
+from multirun_designs.app import (
+    Plot,
+    Section,
+    Table,
     among,
+    canvas,
     confidence,
+    estimate,
     group_noun,
+    listing,
+    listings,
     reference_setting,
     response_label,
     rows_of,

@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-from multirun_designs.analysis import Analysis
-from multirun_designs.report import write_report
-from multirun_designs.study.study import Study
-from multirun_designs.tables.load import load_study
+from multirun_designs import Analysis, write_report
+from multirun_designs.app import Study, load_study
 from nmt_lab.config import LoggerConfig
 
 CLAIMS = "claims"

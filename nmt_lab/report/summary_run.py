@@ -11,13 +11,16 @@ from typing import Any
 import pandas as pd
 import wandb
 
-from multirun_designs.analysis import Analysis
-from multirun_designs.report.findings import findings
-from multirun_designs.report.listings import flat_effects
-from multirun_designs.report.naming import is_main, rows_of
-from multirun_designs.report.page import written_figures
-from multirun_designs.safe_csv import with_notes
-from multirun_designs.sharing import without_folders
+from multirun_designs import Analysis
+from multirun_designs.app import (
+    findings,
+    flat_effects,
+    is_main,
+    rows_of,
+    with_notes,
+    without_folders,
+    written_figures,
+)
 from nmt_lab.config import LoggerConfig
 from nmt_lab.training.tracking import Copy, kind_of, send
 from nmt_lab.training.wandb_client import forgiving

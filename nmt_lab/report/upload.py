@@ -15,12 +15,8 @@ from typing import Any
 import wandb
 from wandb.apis.public import RunNotFoundError
 
-from multirun_designs.analysis import analyze
-from multirun_designs.console import count, printable_line, warn
-from multirun_designs.errors import UserError
-from multirun_designs.files import write_text
-from multirun_designs.study.run import Run
-from multirun_designs.tables.load import load_study
+from multirun_designs import UserError, analyze
+from multirun_designs.app import Run, count, load_study, printable_line, warn, write_text
 from nmt_lab.config import LoggerConfig, RunConfig
 from nmt_lab.report.summary_run import summary_copy
 from nmt_lab.runs import RunFolder, is_study

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.config import RunConfig
 from nmt_lab.model.config import ATTENTIONS, AttentionShape
 from nmt_lab.training.schedule import warmup_caveat

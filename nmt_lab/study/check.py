@@ -10,10 +10,8 @@ from functools import partial
 
 import psutil
 
-from multirun_designs.console import count, duration, text_table, warn
-from multirun_designs.errors import UserError
-from multirun_designs.launch.workers import Workers, cause_of
-from multirun_designs.sweep.forecast import Forecast
+from multirun_designs import UserError
+from multirun_designs.app import Forecast, Workers, cause_of, count, duration, text_table, warn
 from nmt_lab import budget
 from nmt_lab.config import RunConfig, factor_values
 from nmt_lab.data.prepare import prepare

@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from multirun_designs.console import count
-from multirun_designs.errors import UserError
-from multirun_designs.study.identity import digest
-from multirun_designs.study.run import Record
+from multirun_designs import UserError
+from multirun_designs.app import Record, count, digest
 from nmt_lab import budget
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus

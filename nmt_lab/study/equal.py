@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from multirun_designs.console import count, listing
-from multirun_designs.errors import UserError
-from multirun_designs.study.identity import digest
-from multirun_designs.study.run import Record
+from multirun_designs import UserError
+from multirun_designs.app import Record, count, digest, listing
 from nmt_lab import budget
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus

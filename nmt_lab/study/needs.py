@@ -1,6 +1,6 @@
 """What a run asks of its launcher."""
 
-from multirun_designs.launch.slots import Needs
+from multirun_designs.app import Needs
 from nmt_lab.config import RunConfig
 
 

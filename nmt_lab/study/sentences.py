@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from multirun_designs.spec import Response
-from multirun_designs.study.run import Added, Run
+from multirun_designs import Response
+from multirun_designs.app import Added, Run
 from nmt_lab.data.corpus import Corpus, Split
 from nmt_lab.data.languages import Pair
 from nmt_lab.metrics import (

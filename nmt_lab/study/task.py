@@ -5,12 +5,8 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from multirun_designs.console import warn
-from multirun_designs.errors import UserError
-from multirun_designs.launch.ranks import Ranks, current_ranks
-from multirun_designs.study.run import Run, runs_in
-from multirun_designs.sweep.application import task_tree
-from multirun_designs.sweep.job import current_run
+from multirun_designs import UserError
+from multirun_designs.app import Ranks, Run, current_ranks, current_run, runs_in, task_tree, warn
 from nmt_lab import resolvers
 from nmt_lab.config import RunConfig, TrainerConfig, parse
 from nmt_lab.data.prepare import prepare

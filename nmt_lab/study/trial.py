@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from multirun_designs.launch.ranks import Ranks, current_ranks
+from multirun_designs.app import Ranks, current_ranks
 from nmt_lab import budget
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import torch
 from lightning.pytorch import LightningDataModule
 
-from multirun_designs.launch.ranks import Ranks
+from multirun_designs.app import Ranks
 from nmt_lab.batch_plan import BatchPlan
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Split

@@ -7,7 +7,7 @@ from typing import Literal
 
 import torch
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.config import TrainerConfig
 from nmt_lab.gpus import usable_gpus
 

@@ -16,7 +16,7 @@ from torch.nn.functional import cross_entropy
 from torchmetrics import MeanMetric
 from torchmetrics.classification import MulticlassAccuracy
 
-from multirun_designs.launch.ranks import Ranks
+from multirun_designs.app import Ranks
 from nmt_lab.budget import short_pairs
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus, Split

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from multirun_designs.study.identity import changes
+from multirun_designs.app import changes
 from nmt_lab import checkpoints
 from nmt_lab.config import RunConfig
 from nmt_lab.identity import EXTEND, SEARCH, Identity, without

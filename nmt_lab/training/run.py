@@ -11,8 +11,8 @@ from typing import Any
 import torch
 from lightning.pytorch import Callback
 
-from multirun_designs.errors import UserError
-from multirun_designs.launch.ranks import Ranks
+from multirun_designs import UserError
+from multirun_designs.app import Ranks
 from nmt_lab import budget
 from nmt_lab.checkpoints import Checkpoints
 from nmt_lab.config import RunConfig

@@ -21,8 +21,7 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy, SingleDeviceStrategy, Strategy
 from torch import distributed
 
-from multirun_designs.files import write_text
-from multirun_designs.launch.ranks import LOOPBACK, Ranks
+from multirun_designs.app import LOOPBACK, Ranks, write_text
 from nmt_lab.config import RunConfig
 from nmt_lab.training.device import Hardware
 from nmt_lab.training.ranks import Interrupted, RunFailed

@@ -14,8 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from multirun_designs.files import write_text
-from multirun_designs.sharing import without_folders
+from multirun_designs.app import without_folders, write_text
 from nmt_lab.config import LoggerConfig
 
 Mode = Literal["online", "offline", "disabled"]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.config import ReadConfig
 from nmt_lab.data.formats.headings import heading_language
 from nmt_lab.data.inputs import Input, Pairs, Reading

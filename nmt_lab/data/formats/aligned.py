@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.formats.shifts import Profile, Shift, find_shift, odds
 from nmt_lab.data.inputs import Input, Pairs, Reading
 

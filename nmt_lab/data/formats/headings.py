@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.inputs import Reading
 from nmt_lab.data.languages import Language, Pair, words
 

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.formats import headings
 from nmt_lab.data.formats.cells import Row, extent, filled
 from nmt_lab.data.inputs import Reading

@@ -5,7 +5,7 @@ Fuzzy entries are a tool's guesses, and are left out like the untranslated ones.
 
 import polib
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.formats.tagged import by_tags
 from nmt_lab.data.inputs import Input, Pairs, Reading
 

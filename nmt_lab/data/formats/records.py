@@ -9,7 +9,7 @@ import ijson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.formats import headings
 from nmt_lab.data.formats.tagged import Tagged, by_tags
 from nmt_lab.data.inputs import BOM, Pairs, Reading, too_long

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import ParseError
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.formats.cells import SAMPLE, Row, filled
 from nmt_lab.data.formats.table import read_rows
 from nmt_lab.data.inputs import Pairs, Reading

@@ -2,7 +2,7 @@
 
 import pysubs2
 
-from multirun_designs.errors import UserError
+from multirun_designs import UserError
 from nmt_lab.data.inputs import Input, Pairs, Reading
 
 SAME_TIME = 0.7  # of the time that either cue is shown

@@ -4,9 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from multirun_designs.console import count, listing
-from multirun_designs.report.findings import Statement
-from multirun_designs.report.numbers import interval, number
+from multirun_designs.app import Statement, count, interval, listing, number
 from nmt_lab.heads.analysis import HeadAnalysis
 from nmt_lab.heads.names import ALL
 from nmt_lab.heads.pruning import IMPORTANCE

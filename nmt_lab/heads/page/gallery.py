@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from multirun_designs.errors import UserError
-from multirun_designs.report import canvas
-from multirun_designs.report.content import Plot
+from multirun_designs import UserError
+from multirun_designs.app import Plot, canvas
 from nmt_lab.heads.names import ALL, KINDS, named
 from nmt_lab.heads.page import plots
 

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from multirun_designs.report import canvas
+from multirun_designs.app import canvas
 from nmt_lab.heads.maps import Maps
 from nmt_lab.heads.names import ALL, KINDS, Head
 from nmt_lab.heads.pruning import IMPORTANCE

@@ -5,14 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from multirun_designs.console import count, printable_line
-from multirun_designs.files import remove, replacing
-from multirun_designs.report import canvas
-from multirun_designs.report.content import Section, Table
-from multirun_designs.report.findings import Findings
-from multirun_designs.report.page import fill
-from multirun_designs.safe_csv import with_notes, write_csv
-from multirun_designs.spec import Spec
+from multirun_designs import Spec
+from multirun_designs.app import (
+    Findings,
+    Section,
+    Table,
+    canvas,
+    count,
+    fill,
+    printable_line,
+    remove,
+    replacing,
+    with_notes,
+    write_csv,
+)
 from nmt_lab.heads.analysis import HeadAnalysis
 from nmt_lab.heads.maps import Maps
 from nmt_lab.heads.names import KINDS

@@ -11,9 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from multirun_designs.analysis.contrasts import NotEstimableError, weigh
-from multirun_designs.analysis.sums import errors
-from multirun_designs.report.naming import setting_text
+from multirun_designs.app import NotEstimableError, errors, setting_text, weigh
 from nmt_lab.papers.claims.logic import AnyOf, Outcome, Rates
 from nmt_lab.papers.claims.measured import Measured, at
 

@@ -13,7 +13,7 @@ from typing import Literal, Protocol
 import numpy as np
 from scipy import special
 
-from multirun_designs.analysis.sums import Estimate
+from multirun_designs.app import Estimate
 
 Verdict = Literal["contradicted", "mixed", "negligible", "undecided", "supported"]
 ORDER: tuple[Verdict, ...] = ("contradicted", "mixed", "negligible", "undecided", "supported")

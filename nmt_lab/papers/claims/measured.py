@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from multirun_designs.analysis import Analysis
-from multirun_designs.analysis.sums import Estimate
-from multirun_designs.report.naming import response_label
-from multirun_designs.spec import SENSE
+from multirun_designs import Analysis
+from multirun_designs.app import SENSE, Estimate, response_label
 from nmt_lab.papers.claims.logic import Gain
 
 TRAIN_ACC, VALID_ACC, GAP, LOSS = "train_acc", "valid_acc", "acc_gap", "valid_loss"

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
-from multirun_designs.analysis import Analysis
-from multirun_designs.report.naming import within
+from multirun_designs import Analysis
+from multirun_designs.app import within
 from nmt_lab.papers.claims.best import EachIsBeaten
 from nmt_lab.papers.claims.logic import All, AnyOf, ByResponse, Gain, NoLoss, Test
 from nmt_lab.papers.claims.measured import GAP, LOSS, TRAIN_ACC, VALID_ACC, Measured, at

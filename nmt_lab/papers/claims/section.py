@@ -5,12 +5,19 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from multirun_designs.console import listing, printable
-from multirun_designs.report import Section, Table
-from multirun_designs.report.content import Block, Findings, Statement
-from multirun_designs.report.naming import confidence
-from multirun_designs.report.numbers import interval, number
-from multirun_designs.report.terminal import told
+from multirun_designs.app import (
+    Block,
+    Findings,
+    Section,
+    Statement,
+    Table,
+    confidence,
+    interval,
+    listing,
+    number,
+    printable,
+    told,
+)
 from nmt_lab.papers.claims.logic import VERDICTS, Evidence, Outcome, Verdict
 from nmt_lab.papers.claims.rules import SURVIVAL
 from nmt_lab.papers.claims.verdicts import Judged, Verdicts

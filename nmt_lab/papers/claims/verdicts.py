@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from multirun_designs.analysis import Analysis, analyze
-from multirun_designs.report.naming import setting_text
-from multirun_designs.spec import Spec
-from multirun_designs.study.study import is_number
+from multirun_designs import Analysis, Spec, analyze
+from multirun_designs.app import is_number, setting_text
 from nmt_lab.papers.claims.logic import All, Evidence, Outcome, Rates, Verdict
 from nmt_lab.papers.claims.measured import MARGINS, Measured
 from nmt_lab.papers.claims.rules import (
