@@ -89,6 +89,7 @@ class Checkpoints:
         content = load_if_whole(path)
         if content and (changed := changes(content["identity"], self._identity)):
             raise UserError(
-                f"{self._files.path} holds another run: {changes_text(changed)}. Choose a new folder."
+                f"{self._files.path} holds another run: {changes_text(changed)}. "
+                "Choose a new folder."
             )
         return content
