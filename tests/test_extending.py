@@ -34,8 +34,9 @@ import sys, torch, nmt_lab
 from nmt_lab.cli.main import main
 assert main(sys.argv[1:]) == 0
 from nmt_lab.loading.model import load_run
+from nmt_lab.loading.options import Loading
 from pathlib import Path
-model = load_run(next(Path("s/runs").iterdir())).model
+model = load_run(next(Path("s/runs").iterdir()), Loading()).model
 a, b = (model(torch.tensor([[word, 2]]), torch.tensor([[1]])) for word in (40, 50))
 assert torch.equal(a, b), "at scale 0, no sub-layer brings the source in"
 """

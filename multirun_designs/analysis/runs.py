@@ -281,7 +281,7 @@ def is_list(table: pd.DataFrame, spec: Spec) -> bool:
     if not spec.listed or len(spec.factors) < 2 or any(f.name not in table for f in spec.factors):
         return False
     changed = [[level_position(cell, f) != 0 for cell in table[f.name]] for f in spec.factors]
-    return bool((np.sum(changed, axis=0) <= 1).all())
+    return set(np.sum(changed, axis=0).tolist()) == {0, 1}
 
 
 def _check(table: pd.DataFrame, spec: Spec, any_done: bool) -> None:

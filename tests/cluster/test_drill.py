@@ -48,7 +48,7 @@ def test_a_killed_and_truncated_study_ends_with_the_undisturbed_results(drilled)
     assert [row["status"] for row in undisturbed["results.csv"]] == ["done"] * 2
     assert subject.differences(undisturbed) == []
     logs = "".join(run.log.read_text() for run in subject.runs())
-    assert "Going back to the one before" in logs and "Going on from update" in logs
+    assert "It is passed over" in logs and "Going on from update" in logs
 
 
 def test_a_full_disk_is_named_as_the_cause(drilled):

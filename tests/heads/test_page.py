@@ -69,7 +69,7 @@ def test_the_page_and_the_table_hold_the_models_weights(folder, trained):
 def test_the_maps_are_saved_as_figures(folder):
     assert len(list(folder.glob("figures/attention-*"))) == 3 * 3 * 2
     drawn = (folder / "figures" / "attention-2-decoder.svg").read_text(encoding="utf-8")
-    assert drawn.count("<image") == 3 and ">decoder.1.3<" in drawn and ">DOG<" in drawn
+    assert drawn.count("<image") == 3 and ">decoder.1.3<" in drawn and ">&lt;s&gt;<" in drawn
 
 
 def test_no_file_holds_a_control_character_or_a_path(folder, trained):

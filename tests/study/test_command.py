@@ -24,7 +24,7 @@ def test_help_lists_real_commands_and_imports_nothing_heavy():
     assert imported.isdisjoint({"hydra", "numpy", "torch"})
     for name in COMMANDS:
         assert f"\n  {name} " in done.stdout
-        assert find_spec(f"nmt_lab.cli.{name}")
+        assert find_spec(f"nmt_lab.cli.{name.replace('-', '_')}")
 
 
 @pytest.mark.parametrize(

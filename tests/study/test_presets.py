@@ -51,8 +51,7 @@ def size(config, vocabulary=37_000):
 
 
 def analysed(plan, response, seeds=2, pairs=("en-de",)):
-    """As if the runs had given `response(position in the design, pair)`, with a little noise."""
-    random = np.random.default_rng(0)
+    """As if the runs had given `response(position in the design, pair)`, with a little noise, equal at all."""
     points = [run.record.labels for run in plan.runs if run.record.labels["seed"] == 1]
     rows = [
         labels | {"pair": pair, "seed": seed, "params": 10**6} | response(index, pair)
@@ -61,7 +60,7 @@ def analysed(plan, response, seeds=2, pairs=("en-de",)):
         for index, labels in enumerate(points)
     ]
     table, names = pd.DataFrame(rows).sample(frac=1, random_state=0), list(response(0, pairs[0]))
-    table[names] += random.normal(0, 0.01, (len(table), len(names)))
+    table[names] = table[names].add(0.007 * (-1) ** table["seed"], axis=0)
     responses = tuple(md.Response(name=name) for name in names)
     spec = md.Spec(factors=plan.factors, responses=responses, groups=("pair",), replicate="seed")
     return md.analyze(table, spec), table
@@ -131,14 +130,17 @@ def test_the_rate_follows_the_width_in_the_papers_presets_alone(planned):
             expected = run.model.tgt_embed**-0.5 * min(n**-0.5, n * 4000**-1.5)
             found = learning_rate(run, n - 1, run.train.steps)
             assert found == pytest.approx(expected, rel=1e-6)
-    assert "includes that of the rate" in caveats(runs)[0]
+    assert "includes that of the rate" in caveats(runs, [100_000] * len(runs))[0]
     factorial = configs(planned("tgt_embed=256,512 model=base model.tie=output scale=paper"))
-    assert ({run.lr_factor for run in factorial}, caveats(factorial)) == ({1}, ())
+    assert (
+        {run.lr_factor for run in factorial},
+        caveats(factorial, [100_000] * len(factorial)),
+    ) == ({1}, ())
 
 
 def test_a_factor_that_an_attentions_own_setting_hides_is_named(planned):
     runs = configs(planned("heads=2,4 model.cross_heads=1 model.decoder_key_dim=null,4"))
-    assert caveats(runs) == (
+    assert caveats(runs, [100_000] * len(runs)) == (
         "heads changes only encoder and decoder attention here, because of model.cross_heads.",
     )
     assert {run.model.shape("decoder").key_dim for run in runs} == {4, 32}

@@ -135,6 +135,15 @@ class All:
         return _extreme([test.judge(shared, trusting=trusting) for test in self.tests], -1)
 
 
+class Least(All):
+    """The smallest of several gains, which is negligible as soon as one of them is."""
+
+    def judge(self, rates: Rates, *, trusting: bool = False) -> Outcome:
+        each = [test.judge(self.shared(rates), trusting=trusting) for test in self.tests]
+        verdict = min((outcome.verdict for outcome in each), key=ORDER.index)
+        return replace(_extreme(each, -1), verdict=verdict)
+
+
 @dataclass(frozen=True)
 class AnyOf:
     tests: Sequence[Test]

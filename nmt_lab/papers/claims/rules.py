@@ -12,7 +12,7 @@ from typing import Any
 from multirun_designs import Analysis
 from multirun_designs.app import within
 from nmt_lab.papers.claims.best import EachIsBeaten
-from nmt_lab.papers.claims.logic import All, AnyOf, ByResponse, Gain, NoLoss, Test
+from nmt_lab.papers.claims.logic import All, AnyOf, ByResponse, Gain, Least, NoLoss, Test
 from nmt_lab.papers.claims.measured import GAP, LOSS, TRAIN_ACC, VALID_ACC, Measured, at
 
 SOURCE, TARGET, KEY, VALUE, HEADS = FACTORS = (
@@ -187,7 +187,7 @@ class _Tests:
                 )
                 for word, size in (("small", small), ("large", large))
             ]
-            tests += map(All, zip(*against, strict=True))
+            tests += map(Least, zip(*against, strict=True))
         for name, expression in self._split_gains.items():
             tests += _by_pair(self._splits, name, expression)
         return AnyOf(tests)
