@@ -136,7 +136,10 @@ def init(
     import wandb
 
     start_client()
-    patience = {"init_timeout": PATIENCE_SECONDS, "finish_timeout": PATIENCE_SECONDS}
+    patience: dict[str, Any] = {
+        "init_timeout": PATIENCE_SECONDS,
+        "finish_timeout": PATIENCE_SECONDS,
+    }
     return wandb.init(
         id=name,
         dir=folder,

@@ -51,7 +51,7 @@ def size(config, vocabulary=37_000):
 
 
 def analysed(plan, response, seeds=2, pairs=("en-de",)):
-    """As if the runs had given `response(position in the design, pair)`, with a little noise, equal at all."""
+    """As if the runs gave `response(position in the design, pair)`, with a little equal noise."""
     points = [run.record.labels for run in plan.runs if run.record.labels["seed"] == 1]
     rows = [
         labels | {"pair": pair, "seed": seed, "params": 10**6} | response(index, pair)

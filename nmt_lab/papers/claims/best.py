@@ -39,7 +39,9 @@ class EachIsBeaten:
                 f"{at(rival)} - {at(self.settings[chosen])}",
                 pair,
             )
-            for pair, rival in zip(pairs, np.take(self.settings, rivals[:, chosen]), strict=True)
+            for pair, rival in zip(
+                pairs, (self.settings[i] for i in rivals[:, chosen]), strict=True
+            )
         ]
         return AnyOf(tests).judge(own, trusting=True)  # whole settings hold every term by design
 
