@@ -87,7 +87,7 @@ def against_budget(analysis: Analysis, table: pd.DataFrame) -> Section:
 def _told(rows: pd.DataFrame, group: str) -> str:
     kinds: dict[str, list[str]] = {}
     for name, own in rows.groupby("label", sort=False):
-        shown = (own["sim_low"] > 0).to_numpy(int) - (own["sim_high"] < 0).to_numpy(int)
+        shown = (np.sign(own["effect"]) * (own["verdict"] == "finding")).to_numpy()
         sizes = " to ".join(number(value, signed=True) for value in own["effect"].iloc[[0, -1]])
         kinds.setdefault(_course(shown), []).append(f"{name} ({sizes})")
     first, last = rows["updates"].min(), rows["updates"].max()
@@ -96,7 +96,7 @@ def _told(rows: pd.DataFrame, group: str) -> str:
 
 
 def _course(shown: np.ndarray) -> str:
-    """`shown` has the sign of the effect at each budget, or 0 where its interval holds zero."""
+    """`shown` has the sign of the effect at each budget, or 0 where it is no finding."""
     if shown.min() < 0 < shown.max():
         return "Changes sign"
     if shown.all():
