@@ -26,6 +26,7 @@ from typing import Any
 from benchmarks.drill import harm
 from benchmarks.drill.subject import Broken, Subject
 from multirun_designs.console import text_table
+from nmt_lab.runs import BRANCH
 
 STUDY = ("design=frac16",)
 RUNS = 16
@@ -105,7 +106,10 @@ def truncation(new: Callable[[], Subject], base: Undisturbed, chance: random.Ran
     paths += _files(subject.folder, "*") + _files(subject.folder, "figures/*")
     harm.truncate(paths, chance)
     subject.finish()
-    _require_same(subject.differences(base.outcome), f"{len(paths)} files cut in a finished study")
+    # A cut branch must be gone: making it again would replace the run's intact weights.
+    gone = {path.relative_to(subject.folder).as_posix() for path in paths if path.stem == BRANCH}
+    expected = {name: content for name, content in base.outcome.items() if name not in gone}
+    _require_same(subject.differences(expected), f"{len(paths)} files cut in a finished study")
 
 
 def disk(home: Path, base: Undisturbed, chance: random.Random) -> None:
