@@ -88,9 +88,11 @@ class RunFolder:
         return self._read("metrics.json", {})
 
     def statistics(self) -> dict[str, np.ndarray]:
-        if not self.statistics_file.exists() or self.statistics_file.name in self.damaged():
+        path = self.statistics_file
+        size = self.metrics().get("bytes", {}).get(path.name)
+        if not path.exists() or size not in (None, path.stat().st_size):
             return {}
-        with np.load(self.statistics_file) as arrays:
+        with np.load(path) as arrays:
             return dict(arrays)
 
     def versions(self) -> dict[str, Any]:
