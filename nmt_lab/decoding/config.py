@@ -10,3 +10,4 @@ class DecodingConfig:
     max_ratio: NonNegative
     max_extra: Count
     batch_tokens: Count
+    trees: bool = False

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from nmt_lab.decoding import trees
 from nmt_lab.decoding.config import DecodingConfig
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.symbols import BOS, EOS, PAD
@@ -26,7 +27,8 @@ class Hypothesis(NamedTuple):
 
 def length_limits(source_lengths: Tensor, config: DecodingConfig) -> Tensor:
     """The most tokens of each translation. Neither side counts its EOS."""
-    return (source_lengths * config.max_ratio).long() + config.max_extra
+    limits = (source_lengths * config.max_ratio).long() + config.max_extra
+    return limits.maximum(source_lengths) if config.trees else limits
 
 
 @torch.inference_mode()
@@ -39,7 +41,8 @@ def search_n_best(
     def penalty(length: Tensor | int) -> Tensor | float:
         return ((5 + length) / 6) ** config.length_penalty
 
-    limits = length_limits((source != PAD).sum(1) - 1, config) + 1  # with EOS
+    source_lengths = (source != PAD).sum(1) - 1
+    limits = length_limits(source_lengths, config) + 1  # with EOS
     best_scores = torch.full((size, count), -torch.inf, device=device)
     best_tokens = source.new_full((size, count, int(limits.max())), EOS)
 
@@ -49,8 +52,15 @@ def search_n_best(
     log_p = torch.zeros(size, 1, device=device)  # (n, beam)
 
     for length in range(1, best_tokens.size(2) + 1):
-        states = model.decode(tokens[:, :, -1].reshape(-1, 1), cache)
+        prefix = tokens.flatten(0, 1)
+        states = model.decode(prefix[:, -1:], cache, prefix)
         next_log_p = model.logits(states[:, 0]).float().log_softmax(1)
+        if config.trees:
+            each = (
+                x.repeat_interleave(tokens.size(1)) for x in (source_lengths[open_], limits - 1)
+            )
+            allowed = trees.allowed(prefix, next(each), next(each), next_log_p.size(1))
+            next_log_p.masked_fill_(~allowed, -torch.inf)
         next_log_p = next_log_p.unflatten(0, log_p.shape)  # (n, beam, V)
         next_log_p[:, :, :EOS] = -torch.inf  # PAD and BOS
         next_log_p[(limits == length).nonzero()[:, 0], :, EOS + 1 :] = -torch.inf

@@ -129,8 +129,11 @@ class Transformer(nn.Module):
         sources = (layer.cross_attention.project_kv(memory, 0) for layer in layers)
         return Cache(mask, list(map(LayerCache, sources)))
 
-    def decode(self, target: Tensor, cache: Cache) -> Tensor:
-        """Go on from `cache` with the (B·beam, T) ids of `target` → (B·beam, T, tgt_embed)."""
+    def decode(self, target: Tensor, cache: Cache, prefix: Tensor | None = None) -> Tensor:
+        """Go on from `cache` with the (B·beam, T) ids of `target` → (B·beam, T, tgt_embed).
+
+        `prefix` holds all ids from BOS to the end of `target`, if those are more than `target`.
+        """
         start, length = cache.length, target.size(1)
         cache.length += length
         mask = None
