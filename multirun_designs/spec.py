@@ -77,6 +77,8 @@ class Spec:
     """Columns where less is better, shown beside quality, such as `params` and `seconds`."""
     speeds: tuple[str, ...] = ()
     """Those of `costs` where more is better instead, such as sentences a second."""
+    labels: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """What a report calls columns that are no responses, such as the costs."""
     margin: float | None = None
     """Effects on the primary response inside ± this are negligible."""
     alpha: float = 0.05

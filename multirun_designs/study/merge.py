@@ -87,18 +87,24 @@ def merge(
     changes = differences(before, now, follows) | changes if old else {}
     if changes and any(_worth_keeping(run) for run in (*found, *planned.trials())):
         raise OtherSettings(folder, changes)
+    command = planned.manifest.spec.arguments
     if changes:
+        planned = replace(planned, manifest=replace(planned.manifest, commands=(command,)))
         runs = _named(planned, records, namer, {}, set())
         return Merged(study=planned, runs=runs, records=list(records), afresh=True)
 
-    spec = replace(study.manifest.spec, factors=factors)
-    study = replace(study, manifest=replace(study.manifest, spec=spec))
     known = {tuple(each.labels.values()): run for run, each in zip(old, before, strict=True)}
     matches = {
         index: known[point]
         for index, each in enumerate(now)
         if (point := tuple(each.labels.values())) in known
     }
+    commands = manifest.commands if manifest else ()
+    first = manifest is None and len(matches) == len(old)
+    if first or (commands and len(matches) < len(records) and commands[-1] != command):
+        commands += (command,)
+    spec = replace(study.manifest.spec, factors=factors)
+    study = replace(study, manifest=replace(study.manifest, spec=spec, commands=commands))
     runs = _named(study, records, namer, matches, {run.name.casefold() for run in old})
     return Merged(study=study, runs=runs, records=_in_blocks(study, before, now))
 

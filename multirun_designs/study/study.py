@@ -63,6 +63,8 @@ class Manifest:
     sections: tuple[str, ...] = ()
     """The app's optional parts of the report that the study asks for."""
     tuning: Tuning | None = None
+    commands: tuple[tuple[str, ...], ...] = ()
+    """The arguments of each command that added runs, in order; none if the first is unknown."""
 
 
 @dataclass(frozen=True)

@@ -38,10 +38,19 @@ def how_to_continue(records: Sequence[Record], app: App, keys: Iterable[str]) ->
 def under_its_defaults(study: Study, app: App) -> Study:
     """With a command that spells out each default which has changed since it was stored."""
     manifest, spec = study.manifest, study.manifest.spec
-    given = {word.partition("=")[0].lstrip("+") for word in spec.arguments}
-    keys = [key for key in app.changed_defaults if key not in {*given, *manifest.changed_defaults}]
+    keys = [key for key in app.changed_defaults if key not in manifest.changed_defaults]
     if not keys:
         return study
-    spec = replace(spec, arguments=(*spec.arguments, *stored_overrides(study.records(), app, keys)))
-    manifest = replace(manifest, spec=spec, changed_defaults=app.changed_defaults)
+    records = study.records()
+
+    def spelled_out(arguments: tuple[str, ...]) -> tuple[str, ...]:
+        given = {word.partition("=")[0].lstrip("+") for word in arguments}
+        return (*arguments, *stored_overrides(records, app, (k for k in keys if k not in given)))
+
+    manifest = replace(
+        manifest,
+        spec=replace(spec, arguments=spelled_out(spec.arguments)),
+        commands=tuple(map(spelled_out, manifest.commands)),
+        changed_defaults=app.changed_defaults,
+    )
     return replace(study, manifest=manifest)
