@@ -28,6 +28,7 @@ PRUNED = 2
 WEIGHTS = ("last", "best")
 BRANCH = "branch"
 """The whole state of training before the final decay, from which a longer run goes on."""
+TRAINING = "training"
 SIDES = ("source", "target")
 BESIDE_THE_SETTINGS = {"format", "corpus", "digest"}
 """What else a run's config.json holds."""
@@ -101,11 +102,12 @@ class RunFolder:
     def samples(self) -> list[dict[str, str]]:
         return self._read("samples.json", [])
 
-    def curves(self) -> dict[str, list[float]]:
+    def curves(self, name: str = "curves") -> dict[str, list[float]]:
+        """By column: a value for each validation or, under `TRAINING`, for each logged update."""
         try:
-            with (self.path / "curves.csv").open(encoding="utf-8-sig", newline="") as file:
+            with (self.path / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
                 columns = zip(*csv.reader(file), strict=True)
-                return {name: [float(x or "nan") for x in cells] for name, *cells in columns}
+                return {key: [float(x or "nan") for x in cells] for key, *cells in columns}
         except (OSError, ValueError):
             return {}
 
@@ -172,12 +174,12 @@ class RunFolder:
     def write_progress(self, step: int, steps: int) -> None:
         write_json(self.path / "progress.json", {"step": step, "steps": steps})
 
-    def write_curves(self, rows: Sequence[Mapping[str, float]]) -> None:
+    def write_curves(self, rows: Sequence[Mapping[str, float]], name: str = "curves") -> None:
         text = io.StringIO()
         writer = csv.DictWriter(text, list(rows[-1]), lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
-        write_text(self.path / "curves.csv", text.getvalue())
+        write_text(self.path / f"{name}.csv", text.getvalue())
 
     def write_translations(self, split: str, translations: Iterable[str]) -> None:
         write_text(self.translations_file(split), "".join(f"{line}\n" for line in translations))
