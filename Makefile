@@ -1,7 +1,14 @@
 PYTHON ?= python3
 VENV := .venv
 READY := $(VENV)/.ready
-PYTEST := OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -n 2 --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
+INSTALL := $(VENV)/bin/python -m pip install --constraint constraints.txt
+
+# uv is several times as fast, but does not read pip's settings, such as a mirror's address.
+ifeq ($(INSTALLER),uv)
+INSTALL := $(INSTALL) uv && $(VENV)/bin/uv pip install --python $(VENV) \
+	--constraint constraints.txt $(addprefix --find-links=,$(PIP_FIND_LINKS))
+endif
 
 .PHONY: study test test-slow lint setup
 
@@ -25,5 +32,5 @@ setup: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	$(INSTALL) --editable ".[dev]"
 	touch $@

@@ -59,7 +59,7 @@ class Slurm:
         until(lambda: not self.jobs(), "an empty queue")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def daemons():
     programs = ("munged", "slurmctld", "slurmd", "sbatch")
     if not all(map(shutil.which, programs)) or os.geteuid() != 0:

@@ -14,6 +14,7 @@ from multirun_designs.sweep.cluster import Cluster
 from multirun_designs.sweep.status import status
 from nmt_lab.cli.main import main
 from tests.cluster.waiting import until
+from tests.sweep import toy
 from tests.sweep.conftest import sweep  # noqa: F401
 
 SLURM = "hydra/launcher=slurm"
@@ -111,3 +112,10 @@ def test_slurms_refusal_is_one_message(slurm, sweep, monkeypatch):  # noqa: F811
 def test_a_login_node_without_a_gpu_gets_as_far_as_asking_for_them(slurm, capsys):
     assert main(["key_dim=low,high", "scale=smoke", "hydra/launcher=slurm_4xa100"]) == 2
     assert "SLURM refused the job: Invalid generic resource (gres)" in capsys.readouterr().err
+
+
+def test_trials_run_as_jobs_and_the_study_after_them(slurm, sweep):  # noqa: F811
+    swept = sweep("design.tune=rate study.goal=min hydra/launcher=slurm", toy.tunable)
+    assert (swept.status, swept.column("rate")) == (0, ["0.5"])
+    assert [run.status() for run in Study.open("s").trials()] == ["done"] * 3
+    assert (swept.out.count("Submitted as"), swept.out.count("writes the report")) == (2, 1)
