@@ -18,6 +18,7 @@ from nmt_lab.compose import compose
 from nmt_lab.data.prepare import prepare
 from nmt_lab.model.size import parameters
 from nmt_lab.runs import RunFolder
+from nmt_lab.training import fitting
 from nmt_lab.training import run as training
 
 SMALL = "scale=smoke logger=csv hydra/launcher=basic eval.times=1 data.size=200 study.dir=s"
@@ -33,8 +34,8 @@ def sweep(tmp_path, monkeypatch):
     """Sweep in this process, without the report. Gives the rows, and the updates really made."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Translation, "report", lambda self, study: "")
-    build, made = training.build_trainer, []
-    monkeypatch.setattr(training, "build_trainer", lambda *a: made.append(a[3]) or build(*a))
+    build, made = fitting.build_trainer, []
+    monkeypatch.setattr(fitting, "build_trainer", lambda *a: made.append(a[3]) or build(*a))
 
     def run(line):
         made.clear()
