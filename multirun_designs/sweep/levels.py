@@ -1,6 +1,7 @@
 """A factor's levels as typed and as they come out, and the config at any of them."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -57,6 +58,10 @@ class Levels:
         )
         self._seed = [axes.seeds.override(axes.seeds.levels[0])] if axes.seeds else []
         self.base = self._at(self._first, self._seed).record
+        # One composition that checks every other option spares the runs one for each option.
+        if last := {f.name: f.levels[-1] for f in axes.factors if f.group and self._plain(f)}:
+            with suppress(Exception):  # The design need not hold this point.
+                self._at(self._first | last, self._seed)
         self.real: dict[str, dict[str, Level]] = {axis.name: {} for axis in self._varied}
         """By column and typed level, the value that it comes to."""
 
