@@ -17,6 +17,7 @@ COMMANDS = {
     "compare": ("RUN RUN [FILE...]", "a paired significance test"),
     "heads": ("RUN|STUDY", "a page on what its attention heads do"),
     "prune": ("RUN", "a smaller run, without the heads it can spare"),
+    "export": ("RUN --to FORMAT", "a folder for CTranslate2, or safetensors"),
     "check-attention": ("CLASS", "test an attention of your own"),
     "corpus": ("FILE... --pair en-tr", "what is read from your files"),
 }

@@ -75,3 +75,16 @@ VARIANTS = {
 def variant(request):
     """Settings for `build`, all with d_k ≠ d_v."""
     return VARIANTS[request.param]
+
+
+@pytest.fixture
+def noisy(build):
+    """As `build`, but no gain is 1 and no bias 0, which would hide a mistake in using them."""
+
+    def noisy(**changes):
+        model = build(**changes).requires_grad_(False)
+        for weight in model.parameters():
+            weight.add_(torch.randn_like(weight), alpha=0.2)
+        return model
+
+    return noisy

@@ -1,0 +1,1 @@
+"""A finished run as a folder that other software reads: CTranslate2, or safetensors."""
