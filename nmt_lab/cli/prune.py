@@ -45,8 +45,9 @@ def main(argv: list[str]) -> int:
     given = {"limit": None, "beam": None} | options_of(arguments)
 
     from nmt_lab.heads.analysis import HeadAnalysis
-    from nmt_lab.heads.pruned import require_free, write_pruned
+    from nmt_lab.heads.pruned import write_pruned
     from nmt_lab.heads.pruning import chosen
+    from nmt_lab.staging import require_free
 
     if arguments.out:
         require_free(arguments.out)

@@ -1,6 +1,5 @@
 """Write a run without some of its heads, as a complete run's folder."""
 
-import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +7,6 @@ from typing import Any
 
 import torch
 
-from multirun_designs import UserError
 from nmt_lab import checkpoints
 from nmt_lab.decoding.translate import translate
 from nmt_lab.heads.analysis import HeadAnalysis
@@ -17,19 +15,11 @@ from nmt_lab.heads.names import Head
 from nmt_lab.heads.pruning import at_random, heads_in
 from nmt_lab.heads.surgery import heads_of, masked, without
 from nmt_lab.model.transformer import Transformer
-from nmt_lab.runs import PRUNED, WEIGHTS, RunFolder, is_study
+from nmt_lab.runs import PRUNED, WEIGHTS, RunFolder
+from nmt_lab.staging import require_free, staged
 
 OF_THE_TRAINING = ("train_pairs", "steps", "seconds")
 TIMINGS = 3
-
-
-def require_free(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"{folder} is there already. Delete it, or choose another with --out.")
-    if folder.resolve() == Path.cwd():
-        raise UserError("The run cannot take the current folder's place. Name a new one in --out.")
-    if (above := folder.resolve().parent).name == "runs" and is_study(above.parent):
-        raise UserError(f"{folder} would pass for a run of its study. Choose another with --out.")
 
 
 def write_pruned(
@@ -40,22 +30,17 @@ def write_pruned(
     For comparison, as many heads of `scope` are removed at random.
     """
     require_free(folder)
-    folder = folder.resolve()
     smaller = without(heads.run.model, removed)
     report, test = _compared(heads, removed, smaller), heads.held_out[1]
     orders = at_random(heads_in(test, scope), heads.options.draws)
     report["test_bleu_at_random"] = [test.bleu(order[: len(removed)]) for order in orders]
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(".partial", f".{folder.name}.", folder.parent) as scratch:
-        (staged := RunFolder(Path(scratch, "run"))).path.mkdir()
-        _write_model(heads, smaller, staged)
-        report["whole"]["bytes"] = (
-            heads.run.files.weights_file(heads.options.weights).stat().st_size
-        )
-        report["pruned"]["bytes"] = staged.weights_file("last").stat().st_size
+    with staged(folder) as path:
+        new, whole = RunFolder(path), heads.run.files.weights_file(heads.options.weights)
+        _write_model(heads, smaller, new)
+        report["whole"]["bytes"] = whole.stat().st_size
+        report["pruned"]["bytes"] = new.weights_file("last").stat().st_size
         metrics = {"format": PRUNED, "corpus": heads.run.metrics.get("corpus")}
-        staged.write_metrics(metrics | _scored(heads, smaller, staged) | {"pruning": report})
-        staged.path.replace(folder)
+        new.write_metrics(metrics | _scored(heads, smaller, new) | {"pruning": report})
     return report
 
 
