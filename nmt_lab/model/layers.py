@@ -83,11 +83,19 @@ class LayerCache:
     source: KV
     target: KV = ()
 
-    def extend(self, new: KV) -> KV:
+    def attend(self, attention: Attention, x: Tensor, start: int, mask: Tensor | None) -> Tensor:
+        """Self-attention of new positions, which join the cache."""
+        kv = attention.project_kv(x, start)
         if self.target:
-            new = tuple(torch.cat(pair, 2) for pair in zip(self.target, new, strict=True))
-        self.target = new
-        return new
+            kv = tuple(torch.cat(pair, 2) for pair in zip(self.target, kv, strict=True))
+        self.target = kv
+        return attention(x, kv, mask)
+
+    def keep_sentences(self, sentences: Tensor) -> None:
+        self.source = tuple(part.index_select(0, sentences) for part in self.source)
+
+    def keep_hypotheses(self, hypotheses: Tensor) -> None:
+        self.target = tuple(part.index_select(0, hypotheses) for part in self.target)
 
 
 class DecoderLayer(nn.Module):
@@ -106,8 +114,7 @@ class DecoderLayer(nn.Module):
     ) -> Tensor:
         """`x` is (B·beam, T, width): a sentence's hypotheses are neighbouring rows."""
         y = self.around_self.enter(x)
-        target = cache.extend(self.self_attention.project_kv(y, start))
-        x = self.around_self.leave(x, self.self_attention(y, target, mask))
+        x = self.around_self.leave(x, cache.attend(self.self_attention, y, start, mask))
 
         # Hypotheses ask as further positions of their sentence, so its keys are never copied.
         y = self.around_cross.enter(x).reshape(len(source_mask), -1, x.size(2))

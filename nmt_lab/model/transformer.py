@@ -14,7 +14,6 @@ import torch
 from torch import Tensor, nn
 
 from nmt_lab.model import mup
-from nmt_lab.model.attention import KV
 from nmt_lab.model.config import ModelConfig
 from nmt_lab.model.embedding import Embedding
 from nmt_lab.model.kernels import linear
@@ -50,15 +49,11 @@ class Cache:
     def keep_sentences(self, sentences: Tensor) -> None:
         self.source_mask = self.source_mask[sentences]
         for layer in self.layers:
-            layer.source = _rows(layer.source, sentences)
+            layer.keep_sentences(sentences)
 
     def keep_hypotheses(self, hypotheses: Tensor) -> None:
         for layer in self.layers:
-            layer.target = _rows(layer.target, hypotheses)
-
-
-def _rows(kv: KV, rows: Tensor) -> KV:
-    return tuple(part.index_select(0, rows) for part in kv)
+            layer.keep_hypotheses(hypotheses)
 
 
 class Transformer(nn.Module):
