@@ -1,5 +1,6 @@
 """A stand-in for W&B's server on the loopback interface, for the real client to talk to."""
 
+import base64
 import gzip
 import json
 import re
@@ -18,6 +19,8 @@ class StandIn(ThreadingHTTPServer):
         self.received = []
         """Every request, whole."""
         self.runs, self.files, self.deleted = {}, defaultdict(dict), set()
+        self.views = {}
+        """Saved workspaces and reports, by id."""
         self.refuses = None
         """A pattern for the paths that get an error."""
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -37,6 +40,21 @@ class StandIn(ThreadingHTTPServer):
         run = self.runs.get(name)
         if "upsertBucket" in query:
             return self.upsert(name or variables["id"], variables)
+        if "upsertView" in query:
+            return {"upsertView": {"view": self.save_view(variables)}}
+        if "allViews" in query:
+            views = [view for view in self.views.values() if view["name"] == variables["viewName"]]
+            return {"project": {"allViews": {"edges": [{"node": view} for view in views]}}}
+        if "query SpecificReport" in query:
+            return {"view": self.views.get(variables["reportId"])}
+        if "query ProjectInternalId" in query:
+            return {"project": {"id": "p", "internalId": "p"}}
+        if "query GetProjects" in query:
+            known = {"id": "p", "entityName": ENTITY, "createdAt": "", "isBenchmark": False}
+            names = {run["project"] for run in self.runs.values()}
+            edges = [{"node": known | {"name": each, "user": None}} for each in names]
+            page = {"hasNextPage": False, "endCursor": None}
+            return {"models": {"edges": edges, "pageInfo": page}}
         if "createRunFiles" in query:
             names, run_name = variables["files"], variables["run"]
             urls = [
@@ -68,6 +86,12 @@ class StandIn(ThreadingHTTPServer):
         project = {"id": "p", "name": run["project"], "entity": {"id": "e", "name": ENTITY}}
         bucket = {"id": name, "name": name, "displayName": run["displayName"], "project": project}
         return {"upsertBucket": {"bucket": bucket}}
+
+    def save_view(self, variables):
+        key = variables.get("id") or base64.b64encode(b"View:%d" % len(self.received)).decode()
+        project = {"name": variables["projectName"], "entityName": variables["entityName"]}
+        self.views[key] = variables | {"id": key, "project": project}
+        return self.views[key]
 
     def status(self, run):
         return {key: run[key] for key in ("id", "name", "displayName", "state")} | {

@@ -36,7 +36,8 @@ def is_main(effects: pd.DataFrame) -> pd.Series:
 
 
 def response_label(spec: Spec, name: str) -> str:
-    return next((r.label for r in spec.responses if r.name == name and r.label), name)
+    labels = (r.label for r in spec.responses if r.name == name and r.label)
+    return next(labels, spec.labels.get(name, name))
 
 
 def group_noun(spec: Spec) -> str:

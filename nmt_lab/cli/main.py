@@ -12,6 +12,7 @@ COMMANDS = {
     "status": ("STUDY", "what is done, running, failed and left"),
     "report": ("STUDY|TABLE...", "write the report again, or join saved tables"),
     "sync": ("STUDY", "send W&B the runs that it lacks"),
+    "dashboard": ("STUDY", "save a W&B workspace and report that compare its runs"),
     "translate": ("RUN [FILE]", "standard input or a file, line for line"),
     "score": ("RUN|STUDY [FILE...]", "BLEU and chrF on any parallel text"),
     "compare": ("RUN RUN [FILE...]", "a paired significance test"),

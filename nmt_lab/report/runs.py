@@ -1,14 +1,18 @@
 """The files of a study's finished runs. A run whose files are gone still counts in the analysis,
 and is only left out of what needs them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from multirun_designs import Analysis
+from multirun_designs import Analysis, Spec
+from multirun_designs.app import load_study
+from nmt_lab.metrics import COSTS
 from nmt_lab.runs import RunFolder
+
+LABELS = {name: cost.label for name, cost in COSTS.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +21,11 @@ class FinishedRun:
     group: str
     row: dict[str, Any]
     """Of the results table."""
+
+
+def labelled_study(folder: Path) -> tuple[pd.DataFrame, Spec]:
+    table, spec = load_study(folder)
+    return table, replace(spec, labels=LABELS)
 
 
 def finished_runs(folder: Path, table: pd.DataFrame, analysis: Analysis) -> list[FinishedRun]:

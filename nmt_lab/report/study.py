@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from multirun_designs import Analysis, write_report
-from multirun_designs.app import Study, load_study
+from multirun_designs.app import Study
 from nmt_lab.config import LoggerConfig
 
 CLAIMS = "claims"
@@ -17,9 +17,10 @@ def report(folder: str | Path, logger: LoggerConfig | None = None) -> Analysis:
 
 def report_and_claims(study: Study, logger: LoggerConfig | None = None) -> tuple[Analysis, str]:
     """With the paper's verdicts for the terminal, if the study asks for them."""
+    from nmt_lab.report.runs import labelled_study
     from nmt_lab.report.sections import Sections  # loads matplotlib
 
-    table, spec = load_study(study.folder)
+    table, spec = labelled_study(study.folder)
     sections = Sections(table, spec, study.folder, claims=asks_for_claims(study))
     analysis = write_report(study.folder, table, spec, sections)
     if logger is not None and logger.name == "wandb":

@@ -7,7 +7,8 @@ Here the server alone says what it holds, so a run that was cut off or deleted i
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,12 @@ import wandb
 from wandb.apis.public import RunNotFoundError
 
 from multirun_designs import UserError, analyze
-from multirun_designs.app import Run, count, load_study, printable_line, warn, write_text
+from multirun_designs.app import Run, count, listing, load_study, printable_line, warn, write_text
 from nmt_lab.config import LoggerConfig, RunConfig
 from nmt_lab.report.summary_run import summary_copy
 from nmt_lab.runs import RunFolder, is_study
 from nmt_lab.training import wandb_client as client
-from nmt_lab.training.tracking import Copy, copy_of
+from nmt_lab.training.tracking import FACTORS, Copy, copy_of
 
 LOOKS = 30
 """A second apart, as the server takes a moment to show what it has received."""
@@ -51,6 +52,26 @@ def sync(folders: Sequence[Path], place: Mapping[str, Any]) -> int:
             f"{failed} of {len(folders)} runs were not uploaded. The same command tries them again."
         )
     return 0
+
+
+@contextmanager
+def destination(folders: Sequence[Path], place: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """The entity and project to which `sync` has sent these runs, while the client is running."""
+    runs = [files for files in map(RunFolder, folders) if files.settings()]
+    try:
+        server = Server()
+        loggers = (replace(files.config().logger, **place) for files in runs)
+        first, *others = dict.fromkeys((server.entity(each), each.project) for each in loggers)
+        if others:
+            names = listing(["/".join(each) for each in (first, *others)])
+            raise UserError(f"The runs are in {names}. Gather them with --entity and --project.")
+        yield first
+    except UserError:
+        raise
+    except Exception as error:  # W&B's client raises all sorts
+        raise UserError(f"W&B failed: {error}. The same command tries again.") from None
+    finally:
+        client.stop_client()
 
 
 def confirmed(folder: Path) -> bool:
@@ -100,9 +121,13 @@ class Server:
             ) from None
 
     def has(self, logger: LoggerConfig, folder: Path, copy: Copy) -> bool:
-        """Whether its run has ended, with this summary and all its files."""
+        """Whether its run has ended, with these levels, this summary and all its files."""
         remote = self._find(logger, folder)
         if remote is None or remote.state not in ("finished", "failed"):
+            return False
+        if (levels := copy.details.get("config", {}).get(FACTORS)) and (
+            remote.config.get(FACTORS) != levels
+        ):
             return False
         summary = remote.summary_metrics
         if not all(_same(value, summary.get(key)) for key, value in copy.summary.items()):
@@ -131,11 +156,13 @@ class Server:
             time.sleep(1)
         raise UserError("the server does not show all of it.")
 
+    def entity(self, logger: LoggerConfig) -> str:
+        return str(logger.entity or self._api.settings["entity"] or self._api.default_entity)
+
     def _find(self, logger: LoggerConfig, folder: Path) -> Any:
-        entity = logger.entity or self._api.settings["entity"] or self._api.default_entity
         self._api.flush()
         try:
-            return self._api.run(f"{entity}/{logger.project}/{client.run_id(folder)}")
+            return self._api.run(f"{self.entity(logger)}/{logger.project}/{client.run_id(folder)}")
         except wandb.errors.CommError as error:
             if isinstance(error.exc, RunNotFoundError):
                 return None

@@ -15,20 +15,25 @@ from typing import Any
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from torch import Tensor, distributed
+from torch.nn.utils import get_total_norm
 
 from nmt_lab.checkpoints import Checkpoints
 from nmt_lab.config import RunConfig
-from nmt_lab.runs import BRANCH, RunFolder
+from nmt_lab.metrics import METRICS
+from nmt_lab.runs import BRANCH, TRAINING, RunFolder
 from nmt_lab.training.averaging import Averager, Sums
 from nmt_lab.training.batches import Batch
 from nmt_lab.training.evaluation import Evaluator, Scores
 from nmt_lab.training.module import TranslationModule
 from nmt_lab.training.ranks import Interrupted, RunFailed
+from nmt_lab.training.schedule import learning_rate
 from nmt_lab.training.signals import StopRequest
-from nmt_lab.training.tracking import Tracker
+from nmt_lab.training.tracking import Tracker, by_step
 
 CHECK_EVERY = 50
-"""Updates between looks at the loss, each of which waits for the GPU."""
+"""Updates between looks at the loss, each of which waits for the GPU and gives a row of the
+training log."""
+UNLOGGED = ("loss", "tokens", "seconds")
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +51,9 @@ class History:
     """Over the `tokens` since the last validation."""
     tokens: int = 0
     sums: Sums = field(default_factory=dict)
+    training: list[dict[str, float]] = field(default_factory=list)
+    unlogged: dict[str, float] = field(default_factory=lambda: dict.fromkeys(UNLOGGED, 0.0))
+    """Sums since the last row of `training`."""
 
 
 def validations(config: RunConfig, steps: int) -> list[int]:
@@ -96,12 +104,21 @@ class Monitor(Callback):
             trainer.optimizers[0].load_state_dict(self._checkpoint["optimizer"])
             trainer.precision_plugin.load_state_dict(self._checkpoint["scaler"])
             self._checkpoint = None
-        for row in self.history.curves:
+        for row in by_step(self.history.curves, self.history.training):
             self._tracker.log(row)
+        self._grad_norm = self._module.model.output_weight.new_full((), math.nan)
         # Ranks agree over the CPU, so that agreeing does not wait for the GPU.
         self._ranks = distributed.new_group(backend="gloo") if trainer.world_size > 1 else None
         self._stop.listen()
         self._clock = self._saved_at = time.perf_counter()
+
+    def on_before_optimizer_step(
+        self, trainer: Trainer, module: LightningModule, optimizer: Any
+    ) -> None:
+        """Here the gradient is unscaled and not yet clipped. Its norm is read with the loss."""
+        if self._is_logged(self._module.step + 1):
+            gradients = [param.grad for param in module.parameters() if param.grad is not None]
+            self._grad_norm = get_total_norm(gradients)
 
     def on_train_batch_end(
         self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Batch, index: int
@@ -110,11 +127,12 @@ class Monitor(Callback):
             return
         step, steps = self._module.step, self._module.steps
         self.history.tokens += batch.target_tokens
+        self.history.unlogged["tokens"] += batch.target_tokens
         waited = time.perf_counter() - self._saved_at
         due = waited >= self._module.config.trainer.checkpoint_seconds
         stop, save = self._on_any_rank(self._stop.requested, due)
 
-        if step % CHECK_EVERY == 0 or step in (*self._validations, self._branch) or stop or save:
+        if self._is_logged(step) or step == self._branch or stop or save:
             self._collect_loss(trainer)
             if trainer.is_global_zero:
                 self._files.write_progress(step, steps)
@@ -133,6 +151,9 @@ class Monitor(Callback):
                 trainer.strategy.barrier()
                 raise Interrupted(f"stopped at update {step} of {steps}, with a checkpoint")
 
+    def _is_logged(self, step: int) -> bool:
+        return step % CHECK_EVERY == 0 or step in self._validations
+
     def _on_any_rank(self, *flags: bool) -> list[bool]:
         if self._ranks is None:
             return list(flags)
@@ -145,12 +166,39 @@ class Monitor(Callback):
         return self._clock - started
 
     def _collect_loss(self, trainer: Trainer) -> None:
-        loss_sum = self._module.loss_sum
-        self.history.loss_sum += float(trainer.strategy.reduce(loss_sum, reduce_op="sum"))
+        history, loss_sum = self.history, self._module.loss_sum
+        total = trainer.strategy.reduce(loss_sum, reduce_op="sum")
+        loss, grad_norm = torch.stack((total, self._grad_norm.double())).tolist()
         loss_sum.zero_()
-        self.history.seconds += self._lap()
-        if not math.isfinite(self.history.loss_sum):
+        seconds = self._lap()
+        history.loss_sum += loss
+        history.seconds += seconds
+        history.unlogged["loss"] += loss
+        history.unlogged["seconds"] += seconds
+        if self._is_logged(self._module.step):
+            self._log_training(grad_norm)
+        diverged = not math.isfinite(history.loss_sum)
+        due = diverged or self._module.step in self._validations
+        if due and history.training and trainer.is_global_zero:
+            self._files.write_curves(history.training, TRAINING)
+        if diverged:
             raise self._diverged()
+
+    def _log_training(self, grad_norm: float) -> None:
+        """A validation's row goes to W&B with its scores, as W&B takes each step once."""
+        history, module = self.history, self._module
+        loss, tokens, seconds = (history.unlogged[name] for name in UNLOGGED)
+        row = {
+            "step": module.step,
+            "loss": round(loss / tokens, 6),
+            "lr": learning_rate(module.config, module.step - 1, module.steps),
+            "grad_norm": round(grad_norm, 6),
+            "tokens_per_second": round(tokens / seconds, 1),
+        }
+        history.training.append(row)
+        history.unlogged = dict.fromkeys(UNLOGGED, 0.0)
+        if module.step not in self._validations:
+            self._tracker.log(*by_step([], [row]))
 
     def _diverged(self) -> RunFailed:
         return RunFailed(f"the loss is NaN by update {self._module.step}; try a lower optim.lr")
@@ -168,7 +216,7 @@ class Monitor(Callback):
         history.curves.append(row)
         if trainer.is_global_zero:
             self._files.write_curves(history.curves)
-        self._tracker.log(row)
+        self._tracker.log(*by_step([row], history.training[-1:]))
         history.scoring_seconds += self._lap()
 
     def _scored(self, row: dict[str, float], label: str) -> dict[str, float]:
@@ -184,11 +232,10 @@ class Monitor(Callback):
         if not history.best or sign * row[key] > sign * history.best[key]:
             history.best, history.best_weights = row, weights_on_cpu(model)
 
-        log.info(
-            "%s  train_acc %.3f  valid_acc %.3f  valid_loss %.3f  BLEU %.1f  chrF %.1f",
-            label,
-            *(row[key] for key in ("train_acc", "valid_acc", "valid_loss", "bleu", "chrf")),
-        )
+        shown = [f"{key} {row[key]:.3f}" for key in ("train_acc", "valid_acc", "valid_loss")]
+        of_text = [METRICS[key] for key in row if key in METRICS and METRICS[key].of_translations]
+        shown += [f"{metric.label} {row[metric.name]:.1f}" for metric in of_text]
+        log.info("%s  %s", label, "  ".join(shown))
         return row
 
     def _out_of_patience(self) -> bool:

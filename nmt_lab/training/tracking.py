@@ -10,10 +10,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from multirun_designs.app import Level, Run, Study, is_number, without_folders
 from nmt_lab.config import LoggerConfig, RunConfig, as_json, factor_values
-from nmt_lab.runs import RunFolder
+from nmt_lab.runs import TRAINING, RunFolder
 from nmt_lab.training.wandb_client import close_run, forgiving, open_run
 
+Row = Mapping[str, float]
+
+FACTORS = "factors"
+"""The key of a run's config under which stand its levels in the study."""
 NOT_SENT = ("cache", "url")
 """Keys of `data` that say where it is, and nothing of what."""
 KINDS = {
@@ -30,7 +35,7 @@ class Copy:
 
     details: Mapping[str, Any]
     """Its name, group and config, as `wandb.init` takes them."""
-    history: Sequence[Mapping[str, float]] = ()
+    history: Sequence[Row] = ()
     media: Mapping[str, Any] = field(default_factory=dict)
     summary: Mapping[str, Any]
     exit_code: int = 0
@@ -51,9 +56,11 @@ class Tracker:
         self._run: Any = None
 
     def start(self, config: RunConfig, folder: Path, study: str | None, **facts: Any) -> None:
-        self._run = open_run(config.logger, folder, _details(config, folder, study, facts))
+        if config.logger.name == "wandb":
+            with forgiving():
+                self._run = open_run(config.logger, folder, _details(config, folder, study, facts))
 
-    def log(self, row: Mapping[str, float]) -> None:
+    def log(self, row: Row) -> None:
         if self._run:
             with forgiving():
                 _log_row(self._run, row)
@@ -71,6 +78,20 @@ class Tracker:
             self._run = None
 
 
+def by_step(curves: Sequence[Row], training: Sequence[Row]) -> list[Row]:
+    """Validations and the training log as one history, with the log's names under `train/`."""
+    rows = {row["step"]: dict(row) for row in curves}
+    for row in training:
+        own = {f"train/{name}": value for name, value in row.items() if name != "step"}
+        rows.setdefault(row["step"], {"step": row["step"]}).update(own)
+    return [rows[step] for step in sorted(rows)]
+
+
+def factor_key(name: str) -> str:
+    """W&B would read a dot as a step into a nested config."""
+    return name.replace(".", "_")
+
+
 def kind_of(cause: str) -> str:
     kinds = (kind for pattern, kind in KINDS.items() if re.search(pattern, cause, re.IGNORECASE))
     return cause and next(kinds, "see the run's output.log")
@@ -79,7 +100,7 @@ def kind_of(cause: str) -> str:
 def copy_of(config: RunConfig | None, folder: Path, study: str | None, cause: str | None) -> Copy:
     """From the folder of a run that is done, or that failed for `cause`."""
     files = RunFolder(folder)
-    hardware, curves = files.versions().get("hardware", {}), files.curves()
+    hardware = files.versions().get("hardware", {})
     facts = {
         "corpus": files.settings().get("corpus"),
         "synthetic": config and config.data.name == "demo",
@@ -87,7 +108,7 @@ def copy_of(config: RunConfig | None, folder: Path, study: str | None, cause: st
         "device": hardware.get("name"),
     }
     details = _details(config, folder, study, facts)
-    history = [dict(zip(curves, row, strict=True)) for row in zip(*curves.values(), strict=True)]
+    history = by_step(_rows(files.curves()), _rows(files.curves(TRAINING)))
     if cause is not None:
         summary = {"status": "failed", "cause": kind_of(cause)}
         return Copy(details=details, history=history, summary=summary, exit_code=1)
@@ -102,7 +123,8 @@ def copy_of(config: RunConfig | None, folder: Path, study: str | None, cause: st
 
 def mark_failed(config: RunConfig, folder: Path, study: str | None, cause: str) -> None:
     """For a run that could not say so itself, as when its process was killed."""
-    send(config.logger, folder, copy_of(config, folder, study, cause))
+    with forgiving():
+        send(config.logger, folder, copy_of(config, folder, study, cause))
 
 
 def send(logger: LoggerConfig, folder: Path, copy: Copy) -> None:
@@ -123,14 +145,36 @@ def _details(
         settings = factor_values(config) | as_json(config)
         del settings["logger"]
         settings["data"] = {k: v for k, v in settings["data"].items() if k not in NOT_SENT}
+    run, job_type = Run(folder), "train"
+    if run.study and (record := run.record()):
+        known = Study.open(run.study)
+        settings[FACTORS] = {
+            factor_key(name): _level(known, name, known.label(record, name))
+            for name in known.manifest.keys
+        }
+        job_type = "confirm" if record.confirm else "train" if record.rung is None else "trial"
     return {
         "name": folder.name,
         "group": study,
-        "job_type": "train",
+        "job_type": job_type,
         "config": facts | settings,
         "notes": facts.get("corpus"),
         "tags": ["synthetic"] if facts.get("synthetic") else [],
     }
+
+
+def _level(study: Study, name: str, level: Level) -> Level:
+    """As text unless all levels are numbers. Paths that end alike are told apart by a number."""
+    levels = next((f.levels for f in study.manifest.spec.factors if f.name == name), (level,))
+    if all(map(is_number, levels)):
+        return level
+    text = str(without_folders(level))
+    alike = [each for each in levels if str(without_folders(each)) == text]
+    return f"{text} ({alike.index(level) + 1})" if len(alike) > 1 else text
+
+
+def _rows(columns: Mapping[str, Sequence[float]]) -> list[Row]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def _shares_sentences(config: RunConfig) -> bool:
@@ -140,7 +184,7 @@ def _shares_sentences(config: RunConfig) -> bool:
     )
 
 
-def _log_row(run: Any, row: Mapping[str, float]) -> None:
+def _log_row(run: Any, row: Row) -> None:
     if (step := int(row["step"])) >= run.step:
         run.log(dict(row), step=step, commit=True)
 

@@ -1,5 +1,6 @@
 """W&B's real client against a stand-in for its server: what is sent, and whether it arrived."""
 
+import csv
 import getpass
 import json
 import os
@@ -13,6 +14,7 @@ import pytest
 
 from multirun_designs.sharing import without_folders
 from multirun_designs.study.run import Result, Run
+from multirun_designs.study.study import Study
 from nmt_lab.cli.main import main
 from nmt_lab.training import tracking, wandb_client
 from nmt_lab.training.run import train
@@ -39,6 +41,7 @@ def assert_anonymous(server, *folders):
     sent = "\n".join(server.received)
     machine = ["login-node-7", "grant-4711", "typed-argument", sys.prefix, Path.cwd(), *folders]
     assert [text for text in map(str, machine) if text in sent] == []
+    sent = sent.replace(r'\"selections\":{\"root\":', "")  # a field of every view, and no user
     assert not re.search(rf"\b{getpass.getuser()}\b|wandb-metadata|^\S+:443 ", sent, re.MULTILINE)
 
 
@@ -80,6 +83,9 @@ def test_sync_sends_a_run_once_and_again_after_its_deletion(folder, numbers, ser
     assert capsys.readouterr().out.endswith("0 runs uploaded, 1 there already.\n")
     first = server.named("run")
     assert marked(folder) and [step for step, _ in curves(first)] == [3, 6]
+    logged = csv.DictReader((folder / "training.csv").read_text().splitlines())
+    sent = [row["train/grad_norm"] for row in first["history"] if "step" in row]
+    assert sent == [float(row["grad_norm"]) for row in logged]
     assert first["summary"].items() >= Run(folder).result().values.items()
 
     server.delete(first)
@@ -125,6 +131,51 @@ def test_a_study_that_lost_its_connection_is_sent_from_its_folders(tmp_path, ser
     assert server.named(runs[1].name)["state"] == "failed"
     assert server.named("study-summary")["summary"]["results"]["nrows"] == 4
     assert "SLURM" not in "".join(server.received)
+    assert_anonymous(server, tmp_path)
+
+
+def within(value, key):
+    """Whatever stands under `key`, at any depth."""
+    if isinstance(value, dict):
+        yield from [value[key]] if key in value else []
+        value = list(value.values())
+    for each in value if isinstance(value, list) else ():
+        yield from within(each, key)
+
+
+def test_a_dashboard_shows_what_the_runs_hold_and_spares_edits(tmp_path, server, capsys):
+    name = """lr=1 <"it's"> #2"""
+    study = shutil.copytree(RELEASED / "laptop", tmp_path / name)
+    assert main(["report", str(study)]) == main(["dashboard", str(study)]) == 0
+    workspace, report = server.views.values()
+    assert f"Report: {server.address}/team/nmt-lab/reports/" in capsys.readouterr().out
+    assert (workspace["type"], report["type"]) == ("project-view", "runs")
+    runs = [run for run in server.runs.values() if run["jobType"] == "train"]
+    rows = {row["run"]: row for row in Study.open(study).rows()}
+    factors = [factor.name for factor in Study.open(study).spec.factors]
+    for view in workspace, report:
+        spec = json.loads(view["spec"])
+        for runset in (each for some in within(spec, "runSets") for each in some):
+            asked = {each["key"]["name"]: each["value"] for each in runset["filters"]["filters"]}
+            assert asked["group"] == runs[0]["groupName"] == name
+        assert set(within(spec, "groupBy")) == {f"factors.value.{each}" for each in factors}
+        axes = [f"config:factors.value.{each}" for each in factors] + ["summary:chrf"]
+        assert list(within(spec, "accessor")) == axes
+        assert {"summary:params", "summary:seconds"} <= set(within(spec, "xAxis"))
+        assert "Effects on chrF" in view["spec"]
+    for run in runs:
+        levels = json.loads(run["config"])["factors"]["value"]
+        assert set(factors) <= set(levels) and levels.items() <= rows[run["displayName"]].items()
+    figures = {key for keys in within(spec, "mediaKeys") for key in keys}
+    assert "plots/effects" in figures <= set(server.named(f"{name}-summary")["summary"])
+
+    runs[0]["config"] = "{}"  # as an earlier release sent it
+    report["spec"] = edited = report["spec"].replace("Findings", "My own words")
+    assert main(["dashboard", str(study)]) == 0
+    out = capsys.readouterr().out
+    assert "1 run uploaded" in out and "factors" in json.loads(runs[0]["config"])
+    assert "The earlier report was edited" in out and server.views[report["id"]]["spec"] == edited
+    assert [view["type"] for view in server.views.values()] == ["project-view", "runs", "runs"]
     assert_anonymous(server, tmp_path)
 
 

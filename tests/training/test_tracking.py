@@ -5,12 +5,18 @@ import signal
 import socket
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 import wandb
+from lightning.pytorch import Callback
 
+from multirun_designs import Factor, Spec
+from multirun_designs.study.run import Record, Run
+from multirun_designs.study.study import Manifest, Study
 from nmt_lab.config import factor_values
-from nmt_lab.training import tracking, wandb_client
+from nmt_lab.runs import TRAINING, RunFolder
+from nmt_lab.training import monitor, tracking, wandb_client
 from nmt_lab.training.ranks import Interrupted, RunFailed
 from nmt_lab.training.run import train
 from tests import offline_wandb
@@ -58,6 +64,51 @@ def test_a_resumed_run_is_one_whole_wandb_run(configure, tmp_path, at_step):
     assert found.tables[0]["data"] == [list(sample.values()) for sample in samples]
 
 
+def test_the_training_log_has_each_updates_own_values(configure, tmp_path, at_step, monkeypatch):
+    monkeypatch.setattr(monitor, "CHECK_EVERY", 2)
+    config = configure("logger=wandb", "optim.clip=0.01", "trainer.accumulate=2")
+    norms, rates, tokens = [], [], []
+
+    class Watcher(Callback):
+        def on_before_optimizer_step(self, trainer, module, optimizer):
+            norms.append(torch.cat([p.grad.flatten() for p in module.parameters()]).norm().item())
+            rates.append(optimizer.param_groups[0]["lr"] / optimizer.param_groups[0]["lr_scale"])
+
+        def on_train_batch_end(self, trainer, module, outputs, batch, index):
+            tokens.extend([batch.target_tokens] if batch.completes_update else [])
+
+    stop = at_step(5, lambda _: signal.raise_signal(signal.SIGTERM))
+    with pytest.raises(Interrupted):
+        train(config, tmp_path, callbacks=[Watcher(), stop])
+    results = train(config, tmp_path, callbacks=[Watcher()])
+    log, curves = RunFolder(tmp_path).curves(TRAINING), RunFolder(tmp_path).curves()
+    assert log["step"] == [2, 3, 4, 6] and min(norms) > 0.01
+    assert log["grad_norm"] == pytest.approx([norms[i] for i in (1, 2, 3, 5)], rel=1e-4)
+    assert log["lr"] == pytest.approx([rates[i] for i in (1, 2, 3, 5)])
+    sizes = np.add.reduceat(tokens, [0, 2, 3, 4])
+    means = [np.average(log["loss"][i : i + 2], weights=sizes[i : i + 2]) for i in (0, 2)]
+    assert means == pytest.approx(curves["objective"], abs=1e-5)
+    seconds = sum(sizes / log["tokens_per_second"])
+    assert seconds == pytest.approx(results["seconds"], abs=0.006, rel=0.01)
+    sent = [row for row in read(tmp_path).history if "step" in row]
+    assert [row["train/loss"] for row in sent] == log["loss"]
+    assert [row["_step"] for row in sent if "valid_loss" in row] == [3, 6]
+
+
+def test_levels_stay_apart_and_only_the_designs_runs_are_training_jobs(tmp_path):
+    levels = {"data.train": ("/a/x.tsv", "/b/x.tsv"), "kv": ("null", 1), "heads": (2, 4)}
+    factors = tuple(Factor(name=name, levels=both) for name, both in levels.items())
+    spec = Spec(factors=factors, responses=())
+    Study(tmp_path, Manifest(spec=spec, keys={name: name for name in levels})).save()
+    labels = {name: both[1] for name, both in levels.items()}
+    for job, fields in {"train": {}, "trial": {"rung": 0}, "confirm": {"confirm": True}}.items():
+        run = Run(tmp_path / "runs" / job)
+        run.register(Record(labels=labels, settings={}, **fields))
+        details = tracking.copy_of(None, run.folder, "study", None).details
+        assert details["job_type"] == job
+        assert details["config"]["factors"] == {"data_train": "x.tsv (2)", "kv": "1", "heads": 4}
+
+
 def test_a_users_sentences_stay_local_and_nothing_is_contacted(configure, tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -83,7 +134,8 @@ def test_failures_carry_their_cause(configure, tmp_path, at_step):
     tracking.mark_failed(config, tmp_path, "pilot", "killed")
     found = read(tmp_path)
     assert (found.exit_code, found.summary["cause"]) == (1, "killed")
-    assert [row["step"] for row in found.history] == [3]
+    assert [row["step"] for row in found.history if "valid_loss" in row] == [3]
+    assert np.isnan(found.history[-1]["train/loss"])
 
 
 def test_a_model_too_large_to_build_is_a_failed_run(configure, tmp_path):
