@@ -6,7 +6,6 @@ validation. A token is a target token or end mark, never padding. recipes.yaml h
 
 import argparse
 import json
-import platform
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,7 +17,7 @@ from benchmarks.toolkits import rows
 from benchmarks.toolkits.bench import Bench, add_options, note
 from benchmarks.toolkits.rows import Row
 from multirun_designs.errors import UserError
-from nmt_lab.model.kernels.blas import PROCESSOR
+from nmt_lab.model.kernels import processor
 
 NAMES = {"ours": "nmt_lab", "eole": "Eole", "joeynmt": "JoeyNMT"}
 BATCH_TOLERANCE = 0.05
@@ -104,8 +103,7 @@ def row_names(text: str) -> list[str]:
 def machine(device: str, threads: int) -> dict[str, Any]:
     if device == "cuda" and not torch.cuda.is_available():
         raise UserError("torch sees no CUDA device here. Use --device cpu.")
-    processor = PROCESSOR.get("cpu_name", platform.machine())
-    name = torch.cuda.get_device_name() if device == "cuda" else processor
+    name = torch.cuda.get_device_name() if device == "cuda" else processor.NAME
     return {"device": name, "threads": threads, "torch": str(torch.__version__)}
 
 

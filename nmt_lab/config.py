@@ -95,6 +95,7 @@ class TrainerConfig:
     cuda_graphs: bool
     checkpoint_seconds: NonNegative
     keep_branch: bool = False
+    cpu_bf16: bool = False
 
 
 @settings

@@ -11,6 +11,7 @@ levels:
 scale:
   name: smoke
   optim: adam
+  cpu_bf16: false  # These models are too small to gain.
   layers: 1
   feed_forward: 32
   dropout: 0.1

@@ -18,7 +18,9 @@ def stored_overrides(records: Sequence[Record], app: App, keys: Iterable[str]) -
     """For each of `keys` on which all these runs agree."""
     lines = []
     for key in keys:
-        stored = [{**app.implied, **each.values, **each.untuned} for each in records]
+        stored = [
+            {**app.implied, **each.values, **each.settings, **each.untuned} for each in records
+        ]
         a_node = any(inner.startswith(f"{key}.") for each in stored for inner in each)
         if not a_node and all(each.get(key, NOT_SET) != NOT_SET for each in stored):
             values = {as_value(each[key]) for each in stored}

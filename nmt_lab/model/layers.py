@@ -9,7 +9,7 @@ from torch.nn import functional
 from nmt_lab.model.attention import KV, Attention
 from nmt_lab.model.config import ModelConfig
 from nmt_lab.model.custom import instantiate
-from nmt_lab.model.kernels import Linear, add_dropped
+from nmt_lab.model.kernels import Linear, add_dropped, bf16
 from nmt_lab.model.latent import LatentAttention
 from nmt_lab.model.norms import NORMS
 
@@ -45,10 +45,11 @@ class FeedForward(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, 1)  # An in-place ReLU on a reshaped view costs autograd a copy.
-        hidden = self.activation(self.expand(rows))
+        inputs = bf16.staged(rows, self.expand.weight)
+        hidden = self.activation(self.expand(inputs))
         if self.gated is not None:
-            hidden = hidden * self.gated(rows)
-        return self.contract(hidden).view_as(x)
+            hidden = hidden * self.gated(inputs)
+        return self.contract(hidden)[: len(rows)].view_as(x)
 
 
 def build_attention(config: ModelConfig, kind: str) -> Attention:

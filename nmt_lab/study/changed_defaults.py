@@ -18,4 +18,5 @@ CHANGED_DEFAULTS = (
     "optim.warmup_limit",
     "scale.lr.adam",
     "scale.lr.muon",
+    "trainer.cpu_bf16",
 )

@@ -1,6 +1,7 @@
 """Choose the device and the precision, and set the process up for them."""
 
 import ctypes
+import os
 import platform
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +11,7 @@ import torch
 from multirun_designs import UserError
 from nmt_lab.config import TrainerConfig
 from nmt_lab.gpus import usable_gpus
+from nmt_lab.model.kernels import processor
 
 Precision = Literal["fp32", "bf16", "fp16"]
 
@@ -22,13 +24,16 @@ class Hardware:
 
 
 def resolve(config: TrainerConfig) -> Hardware:
-    """On the CPU, automatic precision is fp32: most processors run bf16 slower."""
+    """On the CPU, automatic precision is bf16 where the processor multiplies it natively, but
+    not in a SLURM job: the study's other runs may get nodes that cannot."""
     forced = None if config.precision == "auto" else config.precision
     gpus = usable_gpus(config.accelerator)
     if not gpus:
         if config.accelerator == "cuda":
             raise UserError(f"trainer.accelerator=cuda, but torch {torch.__version__} sees no GPU.")
-        return Hardware(accelerator="cpu", precision=forced or "fp32", name=platform.machine())
+        native = config.cpu_bf16 and processor.HAS_BF16 and "SLURM_JOB_ID" not in os.environ
+        usual: Precision = "bf16" if native else "fp32"
+        return Hardware(accelerator="cpu", precision=forced or usual, name=processor.NAME)
 
     if config.devices > gpus:
         raise UserError(

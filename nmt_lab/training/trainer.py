@@ -11,7 +11,7 @@ import socket
 import time
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 
 import torch
@@ -23,6 +23,7 @@ from torch import distributed
 
 from multirun_designs.app import LOOPBACK, Ranks, write_text
 from nmt_lab.config import RunConfig
+from nmt_lab.model.kernels import bf16
 from nmt_lab.training.device import Hardware
 from nmt_lab.training.ranks import Interrupted, RunFailed
 
@@ -55,6 +56,11 @@ class _OneDevice(SingleDeviceStrategy):
 class _Ddp(DDPStrategy):
     def teardown(self) -> None:
         """Leave the model on its device, where the final scoring needs it."""
+
+
+class _Bf16Products(Precision):
+    def forward_context(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        return bf16.products()
 
 
 @contextmanager
@@ -126,7 +132,9 @@ def build_trainer(
         strategy = _Ddp(find_unused_parameters=exact, gradient_as_bucket_view=True)
 
     precision = Precision()
-    if hardware.precision != "fp32":
+    if (hardware.accelerator, hardware.precision) == ("cpu", "bf16") and not config.trainer.compile:
+        precision = _Bf16Products()
+    elif hardware.precision != "fp32":
         fp16 = hardware.precision == "fp16"
         precision = MixedPrecision("16-mixed" if fp16 else "bf16-mixed", hardware.accelerator)
 

@@ -1,14 +1,16 @@
 """Each fast path against the plain formula, gradients included."""
 
 import importlib
+from types import SimpleNamespace
 
 import pytest
 import torch
 from torch.nn import functional
 from torch.testing import assert_close
 
-from nmt_lab.model.kernels import add_dropped, blas, linear, loss, private, smoothed_loss
+from nmt_lab.model.kernels import add_dropped, bf16, blas, linear, loss, private, smoothed_loss
 from nmt_lab.model.kernels.attend import by_products, fused
+from nmt_lab.model.layers import FeedForward
 from nmt_lab.symbols import PAD
 
 
@@ -129,7 +131,7 @@ def plain_loss(states, weight, labels, smoothing):
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
 def test_loss(library, device, monkeypatch, sentences, smoothing):
-    monkeypatch.setattr(loss, "CHUNK_LOGITS", 1)
+    monkeypatch.setattr(loss, "CHUNK_BYTES", 1)
     monkeypatch.setattr(loss, "CHUNK_ROWS", 4)
     states, weight = leaves((3, 7, 4), (20, 4), device=device)
     arguments = states, weight, sentences([6, 2, 3]).to(device), smoothing
@@ -145,6 +147,45 @@ def test_loss_of_padding_alone_is_zero(library, device):
 def test_loss_keeps_a_nan(sentences):
     states, weight = leaves((1, 4, 8), (20, 8))
     assert smoothed_loss(states * torch.nan, weight, sentences([3]), 0.0).isnan()
+
+
+def assert_near_in_bf16(monkeypatch, formula, inputs, within=0.01):
+    """Value and gradients differ from fp32's, by rounding alone."""
+    monkeypatch.setattr(bf16, "LARGE", 1)
+    expected = formula()
+    with bf16.products():
+        found = formula()
+    upstream = torch.randn_like(expected)
+    found, expected = ((y, *torch.autograd.grad(y, inputs, upstream)) for y in (found, expected))
+    errors = [((a - b).norm() / b.norm()).item() for a, b in zip(found, expected, strict=True)]
+    assert 1e-4 < max(errors) < within
+
+
+@pytest.mark.parametrize("rows", [(7,), (2, 32), (70, 2)])
+def test_linear_in_bf16(monkeypatch, rows):
+    inputs = leaves((*rows, 24), (40, 24), (40,))
+    assert_near_in_bf16(monkeypatch, lambda: linear(*inputs), inputs)
+
+
+@pytest.mark.parametrize(("activation", "within"), [("relu", 0.08), ("swiglu", 0.02)])
+def test_a_feed_forward_layer_in_bf16(monkeypatch, activation, within):
+    """Rounding turns a few ReLUs near zero on or off, and each moves the gradient by a step."""
+    layer = FeedForward(16, SimpleNamespace(activation=activation, hidden_units=48))
+    (x,) = leaves((5, 14, 16))
+    assert_near_in_bf16(monkeypatch, lambda: layer(x), [x, *layer.parameters()], within)
+
+
+@pytest.mark.parametrize("chunk", [4, 256])
+def test_loss_in_bf16(monkeypatch, sentences, chunk):
+    monkeypatch.setattr(loss, "CHUNK_BYTES", 1)
+    monkeypatch.setattr(loss, "CHUNK_ROWS", chunk)
+    inputs, labels = leaves((3, 7, 4), (20, 4)), sentences([6, 2, 3])
+    assert_near_in_bf16(monkeypatch, lambda: smoothed_loss(*inputs, labels, 0.1), inputs)
+
+
+def test_bf16_products_come_in_few_heights():
+    heights = {len(bf16.operand(torch.ones(rows, 1))) for rows in range(513, 1025)}
+    assert heights == set(range(576, 1025, 64))
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])

@@ -95,7 +95,8 @@ def test_the_old_command_adds_no_run_under_new_defaults(study, copy, capsys):
 def test_a_study_of_two_optimisers_is_told_both_old_rates(copy):
     study = Study.open("laptop")
     muon = study.records()[0]
-    adam = replace(muon, values=muon.values | {"optim.name": "adam", "optim.lr": 0.004})
+    other = {"optim.name": "adam", "optim.lr": 0.004}
+    adam = replace(muon, values=muon.values | other, settings=muon.settings | other)
     advice = how_to_continue([muon, adam], Translation(), ["optim.lr"]).split()
     assert {"scale.lr.adam=0.004", "scale.lr.muon=0.007"} <= set(advice)
     assert not any(word.startswith("optim.lr") for word in advice)

@@ -49,7 +49,9 @@ def test_a_study_from_one_command(smoke_study, tmp_path, capsys):
     assert main([*command, "seed=1,2", "trainer.devices=2", "dry_run=true"]) == 0
     assert "32 runs: 16 done, 16 left" in capsys.readouterr().out
     assert main([*command, "trainer.precision=bf16"]) == 2
-    assert 'trainer.precision: "fp32" there, "bf16" now' in capsys.readouterr().err
+    refusal = capsys.readouterr().err
+    assert 'trainer.precision: "fp32" there, "bf16" now' in refusal
+    assert refusal.split()[-1] == "trainer.precision=fp32"
     assert main(["status", str(moved)]) == 0
     assert "16 runs: 16 done." in capsys.readouterr().out
 

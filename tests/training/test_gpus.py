@@ -7,6 +7,7 @@ import torch
 
 from multirun_designs.errors import UserError
 from nmt_lab import gpus
+from nmt_lab.model.kernels import processor
 from nmt_lab.training.device import resolve
 from nmt_lab.training.run import train
 
@@ -90,3 +91,21 @@ def test_the_automatic_device_and_precision(configure, card, capability, build, 
     assert (hardware.accelerator, hardware.precision) == expected
     assert resolve(configure().trainer).precision == "fp32"
     assert os.environ["CUDA_VISIBLE_DEVICES"] == "0"
+
+
+@pytest.mark.parametrize(
+    ("native", "job", "settings", "expected"),
+    [
+        (True, None, [], "bf16"),
+        (False, None, [], "fp32"),
+        (True, "17", [], "fp32"),
+        (True, None, ["trainer.cpu_bf16=false"], "fp32"),
+    ],
+)
+def test_the_automatic_precision_of_a_cpu(configure, monkeypatch, native, job, settings, expected):
+    monkeypatch.setattr(processor, "HAS_BF16", native)
+    monkeypatch.delenv("SLURM_JOB_ID", raising=False)
+    if job:
+        monkeypatch.setenv("SLURM_JOB_ID", job)
+    config = configure("scale=laptop", "trainer.accelerator=cpu", *settings)
+    assert resolve(config.trainer).precision == expected

@@ -11,6 +11,7 @@ from nmt_lab import checkpoints
 from nmt_lab.data.prepare import prepare
 from nmt_lab.data.tokenizer import Tokenizer
 from nmt_lab.decoding.translate import translate
+from nmt_lab.model.kernels import bf16
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.symbols import BOS, EOS
 from nmt_lab.training.evaluation import train_sample
@@ -118,13 +119,16 @@ def test_a_budget_in_epochs_counts_whole_passes(configure, tmp_path):
 
 @pytest.mark.parametrize(("precision", "dtype"), [("bf16", torch.bfloat16), ("fp16", torch.half)])
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def test_mixed_precision_trains(configure, tmp_path, at_step, device, precision, dtype):
+def test_mixed_precision_trains(
+    configure, tmp_path, monkeypatch, at_step, device, precision, dtype
+):
     seen = set()
+    monkeypatch.setattr(bf16, "LARGE", 1)
 
     def watch(module):
         layer = module.model.encoder[0].feed_forward
         layer.register_forward_hook(lambda layer, x, y: seen.add((layer.training, y.dtype)))
-        assert (module.trainer.precision_plugin.scaler is not None) == (precision == "fp16")
+        assert bool(module.trainer.precision_plugin.state_dict()) == (precision == "fp16")
 
     hardware = f"trainer.precision={precision}", f"trainer.accelerator={device}"
     config = configure("train.steps=30", *hardware)

@@ -14,9 +14,10 @@ from threadpoolctl import ThreadpoolController
 from torch import Tensor
 from torch.func import debug_unwrap
 
-PROCESSOR: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-FASTER = "AMD" in PROCESSOR.get("cpu_name", "")
-FASTER_WHEN_LARGE = FASTER and torch.backends.cpu.get_cpu_capability() == "AVX512"
+from nmt_lab.model.kernels import processor
+
+FASTER = processor.IS_AMD
+FASTER_WHEN_LARGE = FASTER and processor.HAS_AVX512
 """With AVX2 alone, the libraries multiply large matrices equally fast."""
 
 

@@ -1,7 +1,7 @@
 """Linear layers. On AMD processors with AVX-512, large products avoid torch's default library.
 
 A process of one thread takes OpenBLAS (see `blas`). With more it takes oneDNN, which is part of
-torch but spends 2 ms on each new shape. All else is `torch.nn.functional.linear`.
+torch but spends 2 ms on each new shape. All else, `bf16` apart, is torch's own `linear`.
 """
 
 import os
@@ -11,21 +11,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nmt_lab.model.kernels import blas, private
+from nmt_lab.model.kernels import bf16, blas, private
 
-PROCESSOR = blas.PROCESSOR
 ONEDNN = blas.FASTER_WHEN_LARGE and torch.backends.mkldnn.is_available()
 LARGE = 10_000_000
 """Multiplications below which the way through numpy costs more than it saves."""
 ONEDNN_TIMES_LARGE = 50
 
 # oneDNN and torch's wrapper each keep the code for 1,024 shapes, which took 300 MB in a small run.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
-os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "256")
 
 
 def _suits_blas(x: Tensor, weight: Tensor) -> bool:
-    return blas.FASTER_WHEN_LARGE and blas.suits(x, weight) and x.numel() * len(weight) >= LARGE
+    large = LARGE if torch.is_grad_enabled() else LARGE // 10  # Autograd is most of that cost.
+    return blas.FASTER_WHEN_LARGE and x.numel() * len(weight) >= large and blas.suits(x, weight)
 
 
 def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
@@ -69,8 +69,10 @@ class _Product(torch.autograd.Function):
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x Wᵀ + b"""
+    if bf16.suits(x, weight):
+        return bf16.Product.apply(x, weight, bias)
     if _suits_blas(x, weight) or _suits_onednn(x, weight):
-        return _Product.apply(x, weight, bias)
+        return (_Product.apply if torch.is_grad_enabled() else product)(x, weight, bias)
     return functional.linear(x, weight, bias)
 
 

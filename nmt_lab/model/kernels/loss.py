@@ -15,10 +15,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from nmt_lab.model.kernels import bf16
 from nmt_lab.model.kernels.linear import product, weight_gradient
 from nmt_lab.symbols import PAD
 
-CHUNK_LOGITS = 2**20
+CHUNK_BYTES = 2**22
 CHUNK_ROWS = 256
 """The fewest tokens a chunk, however large the vocabulary: fewer multiply slowly."""
 
@@ -44,22 +45,28 @@ class _Chunked(torch.autograd.Function):
         states = states.to(weight.dtype)
         mean_weight, state_sum = weight.mean(0), states.sum(0)
         loss = -eps * (mean_weight * state_sum).sum()
-        states_grad = (-eps * mean_weight).repeat(len(states), 1)
-        weight_grad = (-eps / len(weight) * state_sum).repeat(len(weight), 1)
+        states_grad = (-eps * mean_weight).expand_as(states).clone()
+        weight_grad = (-eps / len(weight) * state_sum).expand_as(weight).clone()
 
-        rows = max(CHUNK_ROWS, CHUNK_LOGITS // len(weight))
-        for start in range(0, len(states), rows):
-            chunk, y = states[start : start + rows], labels[start : start + rows, None]
-            z = product(chunk, weight).to(weight.dtype)
-            z_y = z.gather(1, y)
+        mixed = bf16.suits(states, weight)
+        weight = weight.bfloat16() if mixed else weight
+        size = max(CHUNK_ROWS, CHUNK_BYTES // weight.itemsize // len(weight))
+        size = 2 ** (size.bit_length() - 1)
+        for start in range(0, len(states), size):
+            chunk, y = states[start : start + size], labels[start : start + size]
+            chunk = bf16.operand(chunk) if mixed else chunk
+            logits = product(chunk, weight).to(weight.dtype)
+            z = logits[: len(y)]  # Any rows below stay zero, and add nothing to a gradient.
+            at_label = torch.arange(len(y)), y
+            z_y = z[at_label].to(loss.dtype)
             p = torch.softmax(z, 1, out=z)
-            p_y = p.gather(1, y)
+            p_y = p[at_label].to(loss.dtype)
             # logsumexp(z) = z_y − log p_y. The floor caps a token's reported loss at 87 nats
             # and leaves its gradient alone.
             loss += (eps * z_y - p_y.clamp_min(torch.finfo(p.dtype).tiny).log()).sum()
-            z_grad = p.scatter_(1, y, p_y - (1 - eps))
-            states_grad[start : start + rows] += product(z_grad, weight.T)
-            weight_grad += weight_gradient(z_grad, chunk)
+            p[at_label] = (p_y - (1 - eps)).to(p.dtype)  # The logits are now their gradient.
+            states_grad[start : start + size] += product(logits, weight.T)[: len(y)]
+            weight_grad += weight_gradient(logits, chunk)
 
         ctx.save_for_backward(states_grad, weight_grad)
         return loss
