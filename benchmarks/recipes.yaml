@@ -73,3 +73,4 @@ decode:
   batch_sizes:
     ours: [4096, 8192, 16384]  # source tokens × beam
     eole: [32, 64, 128]  # sentences
+    ctranslate2: [16, 32, 64, 128]  # sentences

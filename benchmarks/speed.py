@@ -1,4 +1,4 @@
-"""Measure nmt_lab against Eole and JoeyNMT on the same tokens, model, batches and threads.
+"""Measure nmt_lab against Eole, JoeyNMT and CTranslate2 on the same tokens, model and threads.
 
 Every measurement is a fresh process in a toolkit's own loop, in fp32, without start-up and
 validation. A token is a target token or end mark, never padding. recipes.yaml holds the settings.
@@ -19,7 +19,7 @@ from benchmarks.toolkits.rows import Row
 from multirun_designs.errors import UserError
 from nmt_lab.model.kernels import processor
 
-NAMES = {"ours": "nmt_lab", "eole": "Eole", "joeynmt": "JoeyNMT"}
+NAMES = {"ours": "nmt_lab", "eole": "Eole", "joeynmt": "JoeyNMT", "ctranslate2": "CTranslate2"}
 BATCH_TOLERANCE = 0.05
 MIB = 2**20
 
@@ -75,11 +75,14 @@ def quality_lines(row: Row) -> Iterator[str]:
 
 
 def decode_lines(row: Row) -> Iterator[str]:
-    yield f"{times(row['speedup'])} Eole's sentences/s at beam {row['beam']}"
-    yield f"{'':8} sentences/s  best batch  output tokens   BLEU  peak MiB  rounds"
+    yield (
+        f"our sentences/s at beam {row['beam']} over Eole's, {times(row['speedup'])}; "
+        f"over CTranslate2's, {times(row['speedup_over_ctranslate2'])}"
+    )
+    yield f"{'':11} sentences/s  best batch  output tokens   BLEU  peak MiB  rounds"
     for side, one in row["sides"].items():
         yield (
-            f"{NAMES[side]:8} {one['sentences_per_second']:11,.1f}  {one['batch_size']:10,}  "
+            f"{NAMES[side]:11} {one['sentences_per_second']:11,.1f}  {one['batch_size']:10,}  "
             f"{one['output_tokens']:13,}  {one['bleu']:5.2f}  {one['peak_bytes'] / MIB:8,.0f}  "
             f"{spread(one['rounds'])}"
         )
@@ -104,7 +107,23 @@ def machine(device: str, threads: int) -> dict[str, Any]:
     if device == "cuda" and not torch.cuda.is_available():
         raise UserError("torch sees no CUDA device here. Use --device cpu.")
     name = torch.cuda.get_device_name() if device == "cuda" else processor.NAME
-    return {"device": name, "threads": threads, "torch": str(torch.__version__)}
+    return {
+        "device": name,
+        "cpu": processor.NAME,
+        "threads": threads,
+        "torch": str(torch.__version__),
+    }
+
+
+def result(found: dict[str, Row], hardware: dict[str, Any]) -> dict[str, Any]:
+    key = "speedup_over_ctranslate2"
+    return {
+        "format": 1,
+        "speedup_over_eole": {name: row["speedup"] for name, row in found.items()},
+        key: {name: row[key] for name, row in found.items() if key in row},
+        "machine": hardware,
+        "rows": found,
+    }
 
 
 def measure(options: argparse.Namespace) -> None:
@@ -118,11 +137,9 @@ def measure(options: argparse.Namespace) -> None:
     for name in options.only:
         run, lines = ROWS[name]
         found[name] = run(bench)
-        show(f"\n{name}: " + "\n  ".join(lines(found[name])) + "\n")
+        show(f"\n{name}, on {hardware['device']}: " + "\n  ".join(lines(found[name])) + "\n")
     if options.json:
-        speedups = {name: row["speedup"] for name, row in found.items()}
-        result = {"format": 1, "speedup_over_eole": speedups, "machine": hardware, "rows": found}
-        print(json.dumps(result, indent=2))
+        print(json.dumps(result(found, hardware), indent=2))
 
 
 def main() -> None:

@@ -129,6 +129,16 @@ def test_no_speedup_is_claimed_without_eoles_time(eole):
     assert rows.quality_ratios({"adam": run(20)}, {"adam": eole})["speedup"] is None
 
 
+def test_decoding_is_compared_with_each_peer_that_ran():
+    rates = {"ours": 600, "eole": 100, "ctranslate2": 400}
+    sides = {side: {"sentences_per_second": rate} for side, rate in rates.items()}
+    result = speed.result({"train_base": {"speedup": 2}, "decode": rows.decode_ratios(sides)}, {})
+    assert result["speedup_over_eole"] == {"train_base": 2, "decode": 6}
+    assert result["speedup_over_ctranslate2"] == {"decode": 1.5}
+    del sides["ctranslate2"]
+    assert rows.decode_ratios(sides)["speedup_over_ctranslate2"] is None
+
+
 def test_peers_get_the_same_sentences_and_as_many_words():
     sentences = Sentences(np.array([5, 9, 3], np.uint16), np.array([0, 2, 2, 3]))
     assert as_words(sentences) == "5 9\n\n3\n"

@@ -1,5 +1,5 @@
-"""Runs Eole, JoeyNMT and nmt_lab on the same work, each measurement in a fresh process.
+"""Runs Eole, JoeyNMT, CTranslate2 and nmt_lab on the same work, each time in a fresh process.
 
-`bench.py` starts the processes. `eole.py`, `joeynmt.py` and `ours.py` run in them, and call a
-toolkit's own loop with the clock of `probe.py` attached.
+`bench.py` starts the processes. A module for each side runs in them, and calls the toolkit's
+own loop with the clock of `probe.py` attached.
 """

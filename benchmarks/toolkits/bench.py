@@ -20,6 +20,8 @@ from multirun_designs.errors import UserError
 
 ROOT = Path(__file__).parents[2]
 LOG_TAIL = 25
+INSTALLED = ("eole", "joeynmt")
+"""The sides that are installed apart from our environment."""
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -82,9 +84,9 @@ class Bench:
     def run(self, side: str, job: Job, keep: Path | None = None, echo: bool = False) -> Outcome:
         """`keep` is the folder of a model that outlives the job. `echo` shows each BLEU."""
         python, path = sys.executable, [str(ROOT), os.environ.get("PYTHONPATH", "")]
-        if side != "ours" and self._peers_python:
+        if side in INSTALLED and self._peers_python:
             python = self._peers_python
-        elif side != "ours":
+        elif side in INSTALLED:
             path.insert(0, str(install_peers(cache_folder())))
         environment = os.environ | {
             "PYTHONPATH": os.pathsep.join(filter(None, path)),

@@ -3,7 +3,7 @@
 It gets its fastest settings for this model: no attention dropout, no entropy logging, no loader
 process, the whole corpus in one sorting bucket, and one projection for Q, K and V in decoding. It
 has neither Muon nor a fused Adam. Its dropout rate also applies inside the feed-forward layer,
-which no setting turns off. CTranslate2, a separate engine that it can export to, is not measured.
+which no setting turns off.
 """
 
 from typing import Any

@@ -81,7 +81,7 @@ def peak_bytes() -> int:
 
 
 def serve(
-    train: Callable[[Training, Probe], None],
+    train: Callable[[Training, Probe], None] | None,
     translate: Callable[[Translating, Probe], None] | None = None,
 ) -> None:
     """Do one job for the parent, whose pipe is the command line's one argument."""
@@ -95,6 +95,7 @@ def serve(
     torch.set_num_threads(job.threads)
     probe = Probe(job, score)
     if isinstance(job, Training):
+        assert train is not None
         try:
             train(job, probe)
         except Finished:

@@ -6,10 +6,12 @@ import shutil
 from collections import defaultdict
 from dataclasses import asdict
 from functools import partial
+from importlib.util import find_spec
 from statistics import mean, median
 from typing import Any
 
 from benchmarks.toolkits import arithmetic
+from benchmarks.toolkits import ours as our_side
 from benchmarks.toolkits.bench import Bench, note
 from benchmarks.toolkits.job import Outcome, Pass, Training, Translating
 from benchmarks.toolkits.peak import matmul_peak
@@ -158,7 +160,12 @@ def time_to_bleu(bench: Bench) -> Row:
 
 def decode(bench: Bench) -> Row:
     plan, shape = bench.plan.decode, bench.plan.shapes["small"]
-    models = {side: best(runs)["model"] for side, runs in trained(bench, reuse=True).items()}
+    sides = trained(bench, reuse=True)
+    models = {side: bench.folder / best(runs)["model"] for side, runs in sides.items()}
+    if find_spec("ctranslate2"):
+        models["ctranslate2"] = our_side.export(models["ours"], shape.vocabulary)
+    else:
+        note("decode: CTranslate2 is left out, since the ctranslate2 extra is not installed")
     sizes = dict(plan.batch_sizes)
     tried: dict[str, list[Pass]] = {}
     passes: dict[str, list[Pass]] = defaultdict(list)
@@ -167,7 +174,7 @@ def decode(bench: Bench) -> Row:
         for side in list(models) if turn % 2 else reversed(models):
             note(f"decode: {side}, round {turn}")
             job = Translating(**bench.common(shape), search=plan.search, batch_sizes=sizes[side])
-            outcome = bench.run(side, job, keep=bench.folder / models[side])
+            outcome = bench.run(side, job, keep=models[side])
             fastest = min(outcome.passes, key=lambda one: one.seconds)
             tried.setdefault(side, outcome.passes)
             passes[side].append(fastest)
@@ -187,5 +194,12 @@ def decode(bench: Bench) -> Row:
         }
         for side, rounds in passes.items()
     }
-    speedup = found["ours"]["sentences_per_second"] / found["eole"]["sentences_per_second"]
-    return {"sides": found, "speedup": speedup, "sentences": sentences, "beam": plan.search.beam}
+    return {"sides": found, "sentences": sentences, "beam": plan.search.beam} | decode_ratios(found)
+
+
+def decode_ratios(sides: dict[str, Row]) -> Row:
+    rates = {side: one["sentences_per_second"] for side, one in sides.items()}
+    return {
+        "speedup": rates["ours"] / rates["eole"],
+        "speedup_over_ctranslate2": arithmetic.ratio(rates["ours"], rates.get("ctranslate2")),
+    }
