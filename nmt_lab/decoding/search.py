@@ -1,9 +1,9 @@
 """Batched beam search with a key/value cache. A beam of 1 is greedy search.
 
 Each step keeps a sentence's `beam` likeliest continuations, and those that end are set aside.
-A translation scores log P / ((5 + length) / 6)^α (Wu et al. 2016), its EOS counted. A
-sentence leaves the batch once no open hypothesis could beat the finished ones that it keeps even
-at the length limit, so stopping never changes the result, and neither does the rest of the batch.
+A translation scores log P / ((5 + length) / 6)^α (Wu et al. 2016), its EOS counted. A hypothesis
+is given up once it could not beat the finished ones that are kept even at the length limit, and a
+sentence leaves the batch with its last. So neither that nor the batch ever changes the result.
 """
 
 from typing import NamedTuple
@@ -12,11 +12,11 @@ import torch
 from torch import Tensor
 
 from nmt_lab.decoding import trees
+from nmt_lab.decoding.cache import start
 from nmt_lab.decoding.config import DecodingConfig
+from nmt_lab.decoding.words import OutputLayer, Rules
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.symbols import BOS, EOS, PAD
-
-BLOCK = 64
 
 
 class Hypothesis(NamedTuple):
@@ -42,33 +42,33 @@ def search_n_best(
         return ((5 + length) / 6) ** config.length_penalty
 
     source_lengths = (source != PAD).sum(1) - 1
-    limits = length_limits(source_lengths, config) + 1  # with EOS
+    limits = length_limits(source_lengths, config)
+    steps, last_penalty = int(limits.max()) + 1, torch.as_tensor(penalty(limits + 1))
     best_scores = torch.full((size, count), -torch.inf, device=device)
-    best_tokens = source.new_full((size, count, int(limits.max())), EOS)
+    best_tokens = source.new_full((size, count, steps), EOS)
 
-    cache = model.encode(source)
+    cache = start(model, source, config.beam, steps)
+    output = OutputLayer(model.output_weight, size * config.beam)
     open_ = torch.arange(size, device=device)  # the n sentences still searched
     tokens = source.new_full((size, 1, 1), BOS)  # (n, beam, length)
     log_p = torch.zeros(size, 1, device=device)  # (n, beam)
+    hopeful = torch.ones_like(log_p, dtype=torch.bool)
 
-    for length in range(1, best_tokens.size(2) + 1):
+    for length in range(1, steps + 1):
         prefix = tokens.flatten(0, 1)
-        states = model.decode(prefix[:, -1:], cache, prefix)
-        next_log_p = model.logits(states[:, 0]).float().log_softmax(1)
+        states = model.decode(prefix[:, -1:], cache, prefix).view(*log_p.shape, -1)
+        live = hopeful.nonzero(as_tuple=True)
+        sentences = open_[live[0]]
         if config.trees:
-            each = (
-                x.repeat_interleave(tokens.size(1)) for x in (source_lengths[open_], limits - 1)
-            )
-            allowed = trees.allowed(prefix, next(each), next(each), next_log_p.size(1))
-            next_log_p.masked_fill_(~allowed, -torch.inf)
-        next_log_p = next_log_p.unflatten(0, log_p.shape)  # (n, beam, V)
-        next_log_p[:, :, :EOS] = -torch.inf  # PAD and BOS
-        next_log_p[(limits == length).nonzero()[:, 0], :, EOS + 1 :] = -torch.inf
+            rules = _tree_rules(tokens[live], source_lengths[sentences], limits[sentences])
+        else:
+            rules = _text_rules(limits[sentences] < length)
+        found = output.likeliest(states[live], min(config.beam, len(output.weight)), rules)
 
-        log_p, parents, words = _best_continuations(log_p, next_log_p, config.beam)
+        log_p, parents, words = _best_continuations(log_p, live, *found, config.beam)
         rows = torch.arange(len(open_), device=device)[:, None]
         hypotheses = rows * tokens.size(1) + parents
-        tokens = torch.cat((tokens[rows, parents], words[:, :, None]), 2)
+        tokens = torch.cat((prefix[hypotheses], words[:, :, None]), 2)
 
         ended = words == EOS
         scores = (log_p / penalty(length)).masked_fill(~ended, -torch.inf)
@@ -79,17 +79,19 @@ def search_n_best(
                 (best_scores[changed], best_tokens[changed, :, :length]),
                 (scores[better], tokens[better, :, 1:]),
             )
-        log_p = log_p.masked_fill(ended, -torch.inf)
 
-        hopeful = (log_p.amax(1) / penalty(limits) > best_scores[open_, -1]).nonzero()[:, 0]
-        if len(hopeful) == 0:
-            break
-        some_done = len(hopeful) < len(open_)
-        if some_done:
-            open_, tokens, log_p, limits = (x[hopeful] for x in (open_, tokens, log_p, limits))
-            cache.keep_sentences(hopeful)
-        if some_done or config.beam > 1:
-            cache.keep_hypotheses(hypotheses[hopeful].flatten())
+        hopeful = ~ended & (log_p / last_penalty[open_, None] > best_scores[open_, -1:])
+        going_on = hopeful.any(1)
+        if not going_on.all():
+            kept = _filling_gaps(going_on)
+            if len(kept) == 0:
+                break
+            open_, tokens, log_p, hopeful, hypotheses = (
+                x[kept] for x in (open_, tokens, log_p, hopeful, hypotheses)
+            )
+            cache.keep_sentences(kept)
+        if len(open_) < len(going_on) or config.beam > 1:
+            cache.keep_hypotheses(hypotheses.flatten())
 
     return [
         [
@@ -108,27 +110,45 @@ def _merged(kept: tuple[Tensor, Tensor], new: tuple[Tensor, Tensor]) -> tuple[Te
     return scores.gather(1, order), tokens.take_along_dim(order[:, :, None], 1)
 
 
+def _text_rules(full: Tensor) -> Rules:
+    """No PAD or BOS, and only EOS for the hypotheses that are `full`."""
+    some = bool(full.any())
+
+    def forbid(log_p: Tensor, rows: slice) -> None:
+        log_p[:, :EOS] = -torch.inf
+        if some:
+            log_p[full[rows], EOS + 1 :] = -torch.inf
+
+    return forbid
+
+
+def _tree_rules(prefix: Tensor, words: Tensor, limits: Tensor) -> Rules:
+    def forbid(log_p: Tensor, rows: slice) -> None:
+        allowed = trees.allowed(prefix[rows], words[rows], limits[rows], log_p.size(1))
+        log_p.masked_fill_(~allowed, -torch.inf)
+
+    return forbid
+
+
 def _best_continuations(
-    log_p: Tensor, next_log_p: Tensor, beam: int
+    log_p: Tensor, live: tuple[Tensor, ...], next_log_p: Tensor, words: Tensor, beam: int
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """The log-probability, parent hypothesis and word of each: three times (n, beam)."""
-    candidates, words = top_k(next_log_p, min(beam, next_log_p.size(2)))
-    candidates = (log_p[:, :, None] + candidates).flatten(1)
-    best, places = candidates.topk(min(beam, candidates.size(1)))
-    return best, places // words.size(2), words.flatten(1).gather(1, places)
+    """The log-probability, parent hypothesis and word of each: three times (n, beam).
 
-
-def top_k(x: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`x.topk(k)`, several times faster on the CPU, where a maximum is vectorised and it is not.
-
-    The k largest numbers lie in the k blocks with the largest maxima, or after the last block.
+    `next_log_p` and `words` are (rows, k), for the `live` places of `log_p`.
     """
-    size = x.size(-1)
-    whole = size - size % BLOCK
-    if not x.is_cpu or whole <= 4 * k * BLOCK:
-        return x.topk(k)
-    blocks = x[..., :whole].unflatten(-1, (-1, BLOCK)).amax(-1).topk(k).indices
-    places = (blocks[..., None] * BLOCK + torch.arange(BLOCK)).flatten(-2)
-    places = torch.cat((places, torch.arange(whole, size).expand(*x.shape[:-1], -1)), -1)
-    best, chosen = x.gather(-1, places).topk(k)
-    return best, places.gather(-1, chosen)
+    shape = (*log_p.shape, words.size(1))
+    candidates = log_p.new_full(shape, -torch.inf).index_put_(
+        live, log_p[live][:, None] + next_log_p
+    )
+    words = words.new_full(shape, PAD).index_put_(live, words)
+    best, places = candidates.flatten(1).topk(min(beam, shape[1] * shape[2]))
+    return best, places // shape[2], words.flatten(1).gather(1, places)
+
+
+def _filling_gaps(kept: Tensor) -> Tensor:
+    """Where `kept` is True. The last take the places of those that go, so the others stay put."""
+    places = kept.nonzero()[:, 0]
+    staying = kept[: len(places)]
+    order = torch.arange(len(places), device=kept.device)
+    return order.masked_scatter_(~staying, places[places >= len(places)])

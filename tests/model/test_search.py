@@ -3,9 +3,11 @@ import itertools
 import pytest
 import torch
 
+from nmt_lab.decoding import cache, words
 from nmt_lab.decoding.config import DecodingConfig
-from nmt_lab.decoding.search import search_n_best, top_k
+from nmt_lab.decoding.search import search_n_best
 from nmt_lab.decoding.translate import translate
+from nmt_lab.decoding.words import pop_largest
 from nmt_lab.metrics import Scorer
 from nmt_lab.symbols import BOS, EOS
 
@@ -79,12 +81,52 @@ def test_nothing_to_translate(build):
     assert translate(build(), [], decoding()) == []
 
 
-@pytest.mark.parametrize("size", [100, 2048, 4001])
-def test_top_k_equals_torch(size):
-    x = torch.randn(50, 3, size)
-    x[0, 0, -1] = x[1, 0, 5] = 10
-    x[1, 0, 6] = 9
-    assert all(map(torch.equal, top_k(x, 4), x.topk(4)))
+def plain_search(model, source, config, count):
+    """One sentence, without a cache, and on to the length limit with every hypothesis."""
+    limit, open_, ended = int((source > EOS).sum()) + config.max_extra, [(0.0, [])], []
+    while open_:
+        prefixes = torch.tensor([[BOS, *tokens] for _, tokens in open_])
+        rows = model.logits(model(source.expand(len(open_), -1), prefixes)[:, -1]).log_softmax(1)
+        candidates = [
+            (log_p + row[word], [*tokens, word])
+            for (log_p, tokens), row in zip(open_, rows.tolist(), strict=True)
+            for word in (range(EOS, len(row)) if len(tokens) < limit else [EOS])
+        ]
+        kept = sorted(candidates, reverse=True)[: config.beam]
+        ended += [each for each in kept if each[1][-1] == EOS]
+        open_ = [each for each in kept if each[1][-1] != EOS]
+    scored = [(p / ((5 + len(t)) / 6) ** config.length_penalty, t[:-1]) for p, t in ended]
+    return [(t, pytest.approx(p, abs=1e-4)) for p, t in sorted(scored, reverse=True)[:count]]
+
+
+@pytest.mark.parametrize(("beam", "count"), [(1, 1), (3, 1), (4, 3), (cache.WIDEST + 1, 1)])
+def test_it_equals_the_plain_search(noisy, sentences, monkeypatch, beam, count):
+    monkeypatch.setattr(words, "LOGITS", 1)
+    monkeypatch.setattr(words, "FEWEST_ROWS", 5)
+    model, source = noisy(vocabulary=9), sentences([7, 0, 3, 9, 3, 1, 5, 2], 9)
+    config = decoding(beam=beam, length_penalty=1.5)
+    expected = [plain_search(model, row, config, count) for row in source]
+    assert search_n_best(model, source, config, count) == expected
+    assert len({len(found[0][0]) for found in expected}) > 2
+
+
+def test_the_shared_cache_equals_the_plain_one(noisy, variant, sentences):
+    model, source = noisy(**variant), sentences([4, 1, 3, 2])
+    caches, beam = (cache.start(model, source, 3, 5), model.encode(source)), 1
+    for kept in ([0, 1, 2, 3], [0, 1, 2, 3], [0, 3, 2], [2, 1], [1]):
+        tokens = torch.randint(EOS + 1, 20, (len(caches[0].source_mask) * beam, 1))
+        torch.testing.assert_close(*(model.decode(tokens, each) for each in caches))
+        parents = torch.tensor(kept)[:, None] * beam + torch.randint(beam, (len(kept), 3))
+        for each in caches:
+            each.keep_sentences(torch.tensor(kept))
+            each.keep_hypotheses(parents.flatten())
+        beam = 3
+    assert isinstance(caches[0].layers[0], cache.SharedCache) != ("kv_latent" in variant)
+
+
+def test_pop_largest_equals_torch():
+    x = torch.randn(50, 401)
+    assert all(map(torch.equal, pop_largest(x.clone(), 4), x.topk(4)))
 
 
 def test_scores_equal_sacrebleu():
