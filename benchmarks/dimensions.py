@@ -31,6 +31,7 @@ def main() -> None:
                 batch_tokens=plan.batch_tokens,
                 settings=plan.settings["ours"],
                 seed=turn,
+                precision=bench.precision,
                 marks=[window.warm_up, steps],
             )
             rates[key_dim, value_dim].append(tokens_per_second(*bench.run("ours", job).marks))

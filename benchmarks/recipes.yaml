@@ -29,7 +29,7 @@ time_to_bleu:
   first_check: 0.6  # the share of a run before which nothing is checked
   seed: 1
   # Each side's recipe for each optimiser; `python -m benchmarks.tune` compares candidates.
-  # Beside steps and batch_tokens, the keys are the toolkit's own.
+  # Beside steps, batch_tokens, precision and seed, the keys are the toolkit's own.
   recipes:
     ours:
       muon: &ours
@@ -53,7 +53,8 @@ time_to_bleu:
         optim.embed_lr_scale: 2.0
         optim.warmup_share: 0.15
     eole:
-      adam:
+      adam: &eole
+        precision: fp32
         steps: 1650
         batch_tokens: 768
         optim: adamw
@@ -65,6 +66,7 @@ time_to_bleu:
         param_init_method: normal
         param_init: 0.05
         max_grad_norm: 1
+      adam_bf16: {<<: *eole, precision: bf16}
 
 # Sentences a second on the validation set, with the models that time_to_bleu trained.
 decode:

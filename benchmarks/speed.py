@@ -1,7 +1,8 @@
 """Measure nmt_lab against Eole, JoeyNMT and CTranslate2 on the same tokens, model and threads.
 
-Every measurement is a fresh process in a toolkit's own loop, in fp32, without start-up and
-validation. A token is a target token or end mark, never padding. recipes.yaml holds the settings.
+Every measurement is a fresh process in a toolkit's own loop, without start-up and validation.
+Where the hardware has bf16, nmt_lab trains in it and Eole in both, and ratios are to Eole's faster.
+Translating is fp32. A token is a target token or EOS, never padding. recipes.yaml has the settings.
 """
 
 import argparse
@@ -19,7 +20,13 @@ from benchmarks.toolkits.rows import Row
 from multirun_designs.errors import UserError
 from nmt_lab.model.kernels import processor
 
-NAMES = {"ours": "nmt_lab", "eole": "Eole", "joeynmt": "JoeyNMT", "ctranslate2": "CTranslate2"}
+NAMES = {
+    "ours": "nmt_lab",
+    "eole": "Eole",
+    "eole_bf16": "Eole bf16",
+    "joeynmt": "JoeyNMT",
+    "ctranslate2": "CTranslate2",
+}
 BATCH_TOLERANCE = 0.05
 MIB = 2**20
 
@@ -36,19 +43,22 @@ def train_lines(row: Row) -> Iterator[str]:
     ours = row["sides"]["ours"]
     yield (
         f"{times(row['speedup'])} Eole's tokens/s ({times(row['speedup_in_updates'])} its "
-        f"updates/s), in {times(row['memory_ratio'])} its memory"
+        f"updates/s), in {times(row['memory_ratio'])} its memory; "
+        f"{times(row['speedup_over_fp32'])} Eole's tokens/s in fp32"
     )
-    yield f"{'':8} tokens/s  ours/it  of peak  tokens/update  parameters  peak MiB  rounds"
+    yield f"{'':9} tokens/s  ours/it  of peak  tokens/update  parameters  peak MiB  rounds"
     for side, one in row["sides"].items():
         rate = one["tokens_per_second"]
         yield (
-            f"{NAMES[side]:8} {rate:8,.0f}  {times(ours['tokens_per_second'] / rate):>7}  "
+            f"{NAMES[side]:9} {rate:8,.0f}  {times(ours['tokens_per_second'] / rate):>7}  "
             f"{one['share_of_peak']:7.0%}  {one['tokens_per_update']:13,.0f}  "
             f"{one['parameters']:10,}  {one['peak_bytes'] / MIB:8,.0f}  {spread(one['rounds'])}"
         )
     yield (
         f"{row['flops_per_target_token'] / 1e6:.1f} MFLOP a token, without padding; "
-        f"matmul peak {row['matmul_peak'] / 1e9:,.0f} GFLOP/s"
+        + ", ".join(
+            f"{name} peak {peak / 1e9:,.0f} GFLOP/s" for name, peak in row["matmul_peaks"].items()
+        )
     )
     for side, one in row["sides"].items():
         if abs(one["tokens_per_update"] / ours["tokens_per_update"] - 1) > BATCH_TOLERANCE:
@@ -60,7 +70,7 @@ def quality_lines(row: Row) -> Iterator[str]:
         f"Eole's time to BLEU {row['goal']:g} over ours: each side's best optimiser, "
         f"{times(row['speedup'])}; Adam against Adam, {times(row['speedup_adam'])}"
     )
-    yield f"{'':16} seconds  updates     tokens   BLEU  peak MiB"
+    yield f"{'':17} seconds  updates     tokens   BLEU  peak MiB"
     for side, runs in row["sides"].items():
         for optimiser, run in runs.items():
             last, remark = run["checks"][-1], ""
@@ -69,7 +79,7 @@ def quality_lines(row: Row) -> Iterator[str]:
             elif run["at_first_check"]:
                 remark = "  at its first check, so perhaps sooner: lower first_check"
             yield (
-                f"{NAMES[side]:8}{optimiser:8} {last['seconds']:7.1f}  {last['step']:7,}  "
+                f"{NAMES[side]:8}{optimiser:9} {last['seconds']:7.1f}  {last['step']:7,}  "
                 f"{last['tokens']:9,}  {last['bleu']:5.2f}  {run['peak_bytes'] / MIB:8,.0f}{remark}"
             )
 
@@ -132,7 +142,7 @@ def measure(options: argparse.Namespace) -> None:
     hardware = machine(options.device, options.threads)
     bench = Bench(options, options.threads)
     show = note if options.json else partial(print, flush=True)
-    show("{device}, {threads} thread(s), fp32, torch {torch}".format(**hardware))
+    show("{device}, {threads} thread(s), torch {torch}".format(**hardware))
     found = {}
     for name in options.only:
         run, lines = ROWS[name]

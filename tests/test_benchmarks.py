@@ -112,13 +112,25 @@ def run(seconds, bleu=28.1, at_first_check=False):
 
 def test_best_optimisers_and_adam_are_compared_apart():
     ratios = rows.quality_ratios({"adam": run(50), "muon": run(20)}, {"adam": run(100)})
-    assert ratios == {"speedup": 5, "speedup_adam": 2}
+    assert ratios == {"speedup": 5, "speedup_over_fp32": 5, "speedup_adam": 2}
+
+
+def test_eole_counts_in_the_precision_in_which_it_is_faster():
+    ratios = rows.quality_ratios({"muon": run(20)}, {"adam": run(100), "adam_bf16": run(60)})
+    assert (ratios["speedup"], ratios["speedup_over_fp32"]) == (3, 5)
+    for bf16, expected in ((50, 2), (10, 4)):
+        sides = {
+            side: {"tokens_per_second": rate, "update_seconds": 1 / rate, "peak_bytes": 1}
+            for side, rate in {"ours": 100, "eole": 25, "eole_bf16": bf16}.items()
+        }
+        ratios = rows.training_ratios(sides)
+        assert (ratios["speedup"], ratios["speedup_over_fp32"]) == (expected, 4)
 
 
 def test_a_miss_gives_no_ratio_and_says_so():
     sides = {"ours": {"adam": run(None, 27.9), "muon": run(20)}, "eole": {"adam": run(100)}}
     ratios = rows.quality_ratios(*sides.values())
-    assert ratios == {"speedup": 5, "speedup_adam": None}
+    assert ratios == {"speedup": 5, "speedup_over_fp32": 5, "speedup_adam": None}
     text = "\n".join(speed.quality_lines({"sides": sides, "goal": 28} | ratios))
     assert "Adam against Adam, no ratio" in text
     assert text.count("missed the goal") == 1

@@ -17,6 +17,7 @@ from benchmarks.toolkits.job import Job, Outcome, Shape, Training
 from benchmarks.toolkits.plan import RECIPES, Plan, Recipe, read
 from benchmarks.toolkits.tokens import Tokens, cache_folder
 from multirun_designs.errors import UserError
+from nmt_lab.model.kernels import processor
 
 ROOT = Path(__file__).parents[2]
 LOG_TAIL = 25
@@ -52,6 +53,8 @@ class Bench:
     def __init__(self, options: argparse.Namespace, threads: int = 1) -> None:
         self.plan = read(options.recipes, Plan)
         self.device, self.threads = options.device, threads
+        self.precision = "bf16" if self.device == "cuda" or processor.HAS_BF16 else "fp32"
+        """Ours by default. Eole then trains in it too, beside fp32."""
         self._peers_python = options.peers_python
         vocabularies = {shape.vocabulary for shape in self.plan.shapes.values()}
         if len(vocabularies) != 1:
@@ -75,7 +78,8 @@ class Bench:
             steps=recipe.steps,
             batch_tokens=recipe.batch_tokens,
             settings=recipe.model_extra or {},
-            seed=plan.seed,
+            seed=recipe.seed or plan.seed,
+            precision=recipe.precision or self.precision,
             marks=check_steps(recipe.steps, plan.check_every, plan.first_check),
             check=True,
             stop_at=stop_at,

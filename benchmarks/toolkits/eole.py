@@ -61,6 +61,7 @@ def train_config(job: Training) -> TrainConfig:
             "bucket_size": pairs,
             **job.settings,
             **hardware(job),
+            "compute_dtype": job.precision,
             "model_path": str(job.model),
             "train_steps": job.steps,
             "batch_type": "tokens",

@@ -58,6 +58,8 @@ class Training(Job):
     settings: dict[str, Any]
     """In the toolkit's own names. They cannot change the shape."""
     seed: int
+    precision: str
+    """fp32, or bf16 for each toolkit's mixed precision."""
     marks: list[int]
     """The steps after which the clock is read. The last one ends the job."""
     check: bool = False

@@ -46,7 +46,7 @@ def shape_settings(shape: Shape) -> dict[str, Any]:
 def configure(job: Job, search: Search, *overrides: dict[str, Any]) -> RunConfig:
     values = {key: value for some in overrides for key, value in some.items()}
     values |= shape_settings(job.shape)
-    values |= {"trainer.accelerator": job.device, "trainer.precision": "fp32"}
+    values |= {"trainer.accelerator": job.device}
     values |= {f"decoding.{key}": value for key, value in asdict(search).items()}
     typed = [f"{key}={json.dumps(value)}".replace('"', "") for key, value in values.items()]
     return compose([*job.data, "logger=csv", *typed])
@@ -75,6 +75,6 @@ class Clock(Callback):
 
 def train(job: Training, probe: Probe) -> None:
     budget = {"seed": job.seed, "train.steps": job.steps, "train.batch_tokens": job.batch_tokens}
-    config = configure(job, GREEDY, job.settings, budget)
+    config = configure(job, GREEDY, job.settings, budget, {"trainer.precision": job.precision})
     with tempfile.TemporaryDirectory() as folder:
         run.train(config, Path(folder, "run"), callbacks=[Clock(job, probe, config)])

@@ -1,7 +1,7 @@
 """Read `recipes.yaml` and lists of candidate recipes."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import yaml
 from omegaconf import OmegaConf
@@ -22,6 +22,9 @@ class Recipe(BaseModel):
     model_config = ConfigDict(extra="allow", frozen=True)
     steps: Count
     batch_tokens: Count
+    precision: Literal["fp32", "bf16"] | None = None
+    """None is bf16 where the hardware has it."""
+    seed: Count | None = None
 
 
 @settings

@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import asdict
 from functools import partial
 from importlib.util import find_spec
+from operator import itemgetter
 from statistics import mean, median
 from typing import Any
 
@@ -40,38 +41,56 @@ def equal_batches(bench: Bench) -> dict[str, int]:
 def train(bench: Bench, shape_name: str) -> Row:
     shape, window = bench.plan.shapes[shape_name], getattr(bench.plan.train, shape_name)
     budgets = equal_batches(bench)
+    sides = {"ours": ("ours", bench.precision), "eole": ("eole", "fp32")}
+    sides |= {"eole_bf16": ("eole", "bf16")} if bench.precision == "bf16" else {}
+    sides |= {"joeynmt": ("joeynmt", "fp32")}
     outcomes: dict[str, list[Outcome]] = defaultdict(list)
-    peak = 0.0
+    peaks = dict.fromkeys(("fp32", bench.precision), 0.0)
     for turn in range(1, max(window.rounds.values()) + 1):
-        sides = [side for side, rounds in window.rounds.items() if turn <= rounds]
-        for side in sides if turn % 2 else reversed(sides):
+        due = [side for side, (toolkit, _) in sides.items() if turn <= window.rounds[toolkit]]
+        for side in due if turn % 2 else reversed(due):
             note(f"train_{shape_name}: {side}, round {turn}")
-            peak = max(peak, matmul_peak(bench.device, bench.threads))
-            steps = window.warm_up + window.steps[side]
+            toolkit, precision = sides[side]
+            peak = matmul_peak(bench.device, bench.threads, precision)
+            peaks[precision] = max(peaks[precision], peak)
+            steps = window.warm_up + window.steps[toolkit]
             job = Training(
                 **bench.common(shape),
                 steps=steps,
-                batch_tokens=budgets[side],
-                settings=bench.plan.train.settings[side],
+                batch_tokens=budgets[toolkit],
+                settings=bench.plan.train.settings[toolkit],
                 seed=turn,
+                precision=precision,
                 marks=[window.warm_up, steps],
             )
-            outcomes[side].append(bench.run(side, job))
+            outcomes[side].append(bench.run(toolkit, job))
 
     flops = arithmetic.flops_per_target_token(shape, *bench.tokens.lengths)
     found = {
-        side: {"batch_tokens": budgets[side]} | throughput(runs, flops, peak)
-        for side, runs in outcomes.items()
+        side: {"batch_tokens": budgets[toolkit], "precision": precision}
+        | throughput(outcomes[side], flops, peaks[precision])
+        for side, (toolkit, precision) in sides.items()
     }
     require_same_model({side: runs[0] for side, runs in outcomes.items()})
     return {
         "sides": found,
-        "speedup": found["ours"]["tokens_per_second"] / found["eole"]["tokens_per_second"],
-        # Batches are equal over an epoch, so this differs only by the luck of those drawn.
-        "speedup_in_updates": found["eole"]["update_seconds"] / found["ours"]["update_seconds"],
-        "memory_ratio": found["ours"]["peak_bytes"] / found["eole"]["peak_bytes"],
+        **training_ratios(found),
         "flops_per_target_token": flops,
-        "matmul_peak": peak,
+        "matmul_peak": peaks[bench.precision],
+        "matmul_peaks": peaks,
+    }
+
+
+def training_ratios(sides: dict[str, Row]) -> Row:
+    """Against Eole in the precision in which it is faster."""
+    ours, rate = sides["ours"], itemgetter("tokens_per_second")
+    eole = max(sides["eole"], sides.get("eole_bf16", sides["eole"]), key=rate)
+    return {
+        "speedup": rate(ours) / rate(eole),
+        "speedup_over_fp32": rate(ours) / rate(sides["eole"]),
+        # Batches are equal over an epoch, so this differs only by the luck of those drawn.
+        "speedup_in_updates": eole["update_seconds"] / ours["update_seconds"],
+        "memory_ratio": ours["peak_bytes"] / eole["peak_bytes"],
     }
 
 
@@ -126,7 +145,11 @@ def train_to_goal(bench: Bench, side: str, recipe: Recipe, *, reuse: bool) -> Ro
 
 def trained(bench: Bench, *, reuse: bool) -> dict[str, dict[str, Row]]:
     return {
-        side: {name: train_to_goal(bench, side, one, reuse=reuse) for name, one in recipes.items()}
+        side: {
+            name: train_to_goal(bench, side, recipe, reuse=reuse)
+            for name, recipe in recipes.items()
+            if recipe.precision in (None, "fp32", bench.precision)
+        }
         for side, recipes in bench.plan.time_to_bleu.recipes.items()
     }
 
@@ -148,7 +171,8 @@ def quality_ratios(ours: dict[str, Row], eole: dict[str, Row]) -> Row:
 
     return {
         "speedup": speedup(best(ours), best(eole)),
-        "speedup_adam": speedup(ours.get("adam"), eole.get("adam")),
+        "speedup_over_fp32": speedup(best(ours), eole.get("adam")),
+        "speedup_adam": speedup(ours.get("adam"), best(eole)),  # Eole has no Muon.
     }
 
 

@@ -41,7 +41,7 @@ def assert_anonymous(server, *folders):
     sent = "\n".join(server.received)
     machine = ["login-node-7", "grant-4711", "typed-argument", sys.prefix, Path.cwd(), *folders]
     assert [text for text in map(str, machine) if text in sent] == []
-    sent = sent.replace(r'\"selections\":{\"root\":', "")  # a field of every view, and no user
+    sent = sent.replace(r"\"selections\":{\"root\":", "")  # a field of every view, and no user
     assert not re.search(rf"\b{getpass.getuser()}\b|wandb-metadata|^\S+:443 ", sent, re.MULTILINE)
 
 
