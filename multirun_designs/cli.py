@@ -10,7 +10,8 @@ from typing import Any
 
 from multirun_designs.exits import exit_status
 from multirun_designs.files import FORCE_HELP, guarded
-from multirun_designs.spec import Contrast
+from multirun_designs.spec import SCALES, Contrast
+from multirun_designs.sweep.settings import SURFACES
 
 EXAMPLES = """\
 examples:
@@ -21,8 +22,6 @@ examples:
   multirun-designs analyze my-study --minitab worksheet.xlsx
   multirun-designs report my-study
 """
-KINDS = ("ccd", "box-behnken", "definitive", "optimal")
-SCALES = ("linear", "log", "categorical")
 NO_GOAL = "No best setting is named, since more {} may be better or worse. Add --goal max or min."
 
 
@@ -54,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     scale = names | {"type": _scale, "metavar": "NAME=SCALE", "help": ", ".join(SCALES)}
     add = command("show", _show, "a design's runs, aliases and smallest detectable effect")
     add("--factors", required=True, help="their number, their names, or NAME=LOW,HIGH", **names)
-    add("--kind", choices=KINDS, help="a response-surface design (default: two levels)")
+    add("--kind", choices=SURFACES, help="a response-surface design (default: two levels)")
     add("--runs", type=int, help="default: the full factorial, or what the kind needs")
     add("--generators", help="such as E=ABC F=-BCD", **names | {"metavar": "RULE"})
     add("--plackett-burman", action="store_true", help="a screening design of 12, 20, 24 … runs")

@@ -10,21 +10,16 @@ from multirun_designs.analysis.surface_power import describe_surface_power
 from multirun_designs.console import text_table
 from multirun_designs.errors import UserError
 from multirun_designs.spec import Level
+from multirun_designs.sweep.settings import SURFACES
 
 Factors = dict[str, tuple[Level, ...]]
 """Each one's levels, or none where the user gave only its name."""
-
-_OPTIONS = {
-    None: ("runs", "generators", "plackett_burman", "centre", "blocks"),
-    "ccd": ("centre", "blocks", "axial", "scale"),
-    "box-behnken": ("centre", "scale"),
-    "definitive": ("runs", "centre", "scale"),
-    "optimal": ("runs", "scale"),
-}
+_TWO_LEVEL = {"runs", "generators", "plackett_burman", "centre", "blocks"}
 
 
 def show(given: Namespace) -> str | dict[str, Any]:
-    for name in sorted(set().union(*_OPTIONS.values()).difference(_OPTIONS[given.kind])):
+    apply = {*SURFACES[given.kind], "scale"} if given.kind else _TWO_LEVEL
+    for name in sorted({*_TWO_LEVEL, "axial", "scale"} - apply):
         if given.blocks != 1 if name == "blocks" else getattr(given, name):
             kind = f"--kind {given.kind}" if given.kind else "a two-level design; add a --kind"
             raise UserError(f"--{name.replace('_', '-')} does not apply to {kind}.")
@@ -91,14 +86,9 @@ def _surface(given: Namespace, factors: Factors) -> str | dict[str, Any]:
             raise UserError(f"{name} has one level. Give its low and high, as {name}=8,32.")
         levels = levels or (-1.0, 1.0)
         codings.append(designs.coding(name, levels, scales.get(name, designs.usual_scale(levels))))
-    build: Any = {
-        "ccd": designs.central_composite,
-        "box-behnken": designs.box_behnken,
-        "definitive": designs.definitive,
-        "optimal": designs.optimal,
-    }[given.kind]
     options = vars(given) | {"axial": _level(given.axial or "face")}
-    design = build(codings, **{n: options[n] for n in _OPTIONS[given.kind] if n != "scale"})
+    options = {name: options[name] for name in SURFACES[given.kind] if name in options}
+    design = designs.SURFACE_BUILDERS[given.kind](codings, **options)
     if given.json:
         return {
             "kind": design.kind,

@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 Level = int | float | str | bool
+Setting = tuple[Level, ...]
+"""A real value for each factor."""
+Scale = Literal["linear", "log", "categorical"]
+SCALES = get_args(Scale)
 SENSE = {"max": 1, "min": -1, "none": 0}
 """For each goal, the sign of an improvement."""
 
@@ -17,7 +21,7 @@ class Factor:
     """Real values as the table holds them, low first."""
     overrides: tuple[str, ...] = ()
     """For each level, the command-line argument that sets it; empty for a foreign table."""
-    scale: Literal["linear", "log", "categorical"] | None = None
+    scale: Scale | None = None
     """Left out, numbers take the scale that spaces them more evenly, and two are linear."""
 
 

@@ -1,5 +1,8 @@
 """Designs and their algebra. Needs numpy alone, so that a sweep starts quickly."""
 
+# ruff: noqa: F401
+from collections.abc import Callable
+
 from multirun_designs.design.aliases import Aliases, Chain, aliases_of
 from multirun_designs.design.blocks import in_blocks
 from multirun_designs.design.construct import (
@@ -21,29 +24,9 @@ from multirun_designs.design.surfaces import (
 )
 from multirun_designs.design.terms import letters
 
-__all__ = [
-    "Aliases",
-    "Chain",
-    "Coding",
-    "Design",
-    "Fold",
-    "SurfaceDesign",
-    "aliases_of",
-    "box_behnken",
-    "candidate_grid",
-    "central_composite",
-    "coding",
-    "definitive",
-    "describe",
-    "design_summary",
-    "fold_over",
-    "fraction",
-    "from_generators",
-    "full_factorial",
-    "in_blocks",
-    "letters",
-    "optimal",
-    "plackett_burman",
-    "usual_scale",
-    "with_centre",
-]
+SURFACE_BUILDERS: dict[str, Callable[..., SurfaceDesign]] = {
+    "ccd": central_composite,
+    "box-behnken": box_behnken,
+    "definitive": definitive,
+    "optimal": optimal,
+}

@@ -9,7 +9,6 @@ import numpy as np
 from multirun_designs.design.exchange import d_optimal
 from multirun_designs.design.quadratic import (
     LEAST_SPARE,
-    Setting,
     block_columns,
     coded_points,
     model_matrix,
@@ -18,7 +17,7 @@ from multirun_designs.design.quadratic import (
 from multirun_designs.design.scales import Coding
 from multirun_designs.design.surfaces import SurfaceDesign, curved_factors
 from multirun_designs.errors import UserError
-from multirun_designs.spec import Level
+from multirun_designs.spec import Level, Setting
 
 SPARE_RUNS = 5
 """Beyond the model's coefficients, where the size is not given."""

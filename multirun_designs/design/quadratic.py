@@ -12,12 +12,9 @@ import numpy as np
 from multirun_designs.design.estimable import independent
 from multirun_designs.design.scales import Coding
 from multirun_designs.design.terms import Term
-from multirun_designs.spec import Level
+from multirun_designs.spec import Setting
 
 LEAST_SPARE = 3
-
-Setting = tuple[Level, ...]
-"""A real value for each factor."""
 
 
 def coded_points(codings: Sequence[Coding], settings: Sequence[Setting]) -> np.ndarray:

@@ -8,14 +8,12 @@ the value that really ran.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, floor, isfinite
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from multirun_designs.errors import UserError
-from multirun_designs.spec import Level
-
-Scale = Literal["linear", "log", "categorical"]
+from multirun_designs.spec import Level, Scale
 
 LEAST_RATIO_FOR_LOG = 4
 ROUNDING = 0.02

@@ -14,12 +14,10 @@ import numpy as np
 
 from multirun_designs.console import listing
 from multirun_designs.design import classical
-from multirun_designs.design.quadratic import (
-    Setting,
-    coded_points,
-)
+from multirun_designs.design.quadratic import coded_points
 from multirun_designs.design.scales import Coding
 from multirun_designs.errors import UserError
+from multirun_designs.spec import Setting
 
 Kind = Literal["ccd", "box-behnken", "definitive", "optimal"]
 

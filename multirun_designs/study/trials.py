@@ -7,12 +7,10 @@ from typing import Any
 
 from multirun_designs.console import count
 from multirun_designs.errors import UserError
-from multirun_designs.spec import Level
+from multirun_designs.spec import Setting
 from multirun_designs.study.run import Record, Run
 from multirun_designs.study.study import Study, Tuning, is_number
 
-Setting = tuple[Level, ...]
-"""A point's level on each of `point_columns`."""
 _OF_THE_TEST_SET = re.compile(r"(^|[\W_])test([\W_]|$)", re.IGNORECASE)
 
 
@@ -37,6 +35,7 @@ def point_columns(study: Study) -> list[str]:
 
 
 def setting_of(study: Study, record: Record) -> Setting:
+    """A point's level on each of `point_columns`."""
     return tuple(study.label(record, name) for name in point_columns(study))
 
 

@@ -150,7 +150,8 @@ class App:
         return job
 
     def run_name(self, labels: Mapping[str, Level]) -> str:
-        return "-".join(f"{name.split('.')[-1]}{level}" for name, level in labels.items())
+        keys = (name.replace("._target_", "_").split(".")[-1] for name in labels)
+        return "-".join(f"{key}{level}" for key, level in zip(keys, labels.values(), strict=True))
 
     def progress(self, run: Run) -> float:
         """The share of an unfinished run that is behind it."""

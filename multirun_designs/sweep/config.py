@@ -21,7 +21,8 @@ def sweep_settings(config: DictConfig) -> SweepSettings:
         raise UserError("A sweep takes one design. Give one value for design.")
     design = DesignSettings(kind="single")  # whose other keys are set aside, and need not resolve
     if OmegaConf.select(config, "design.kind", throw_on_resolution_failure=False) != "single":
-        design = checked(_plain(config, "design"), DesignSettings, "design")
+        least = {"centre": 0, "replicates": 1, "blocks": 1}
+        design = checked(_plain(config, "design"), DesignSettings, "design", **least)
     values = _plain(config, "study")
     if isinstance(values, dict) and type(values.get("dir")) in (int, float):
         values["dir"] = str(values["dir"])
@@ -30,9 +31,6 @@ def sweep_settings(config: DictConfig) -> SweepSettings:
     study = checked(values, StudySettings, "study")
     if not isinstance(config.dry_run, bool):
         raise UserError(f"dry_run={config.dry_run}: must be true or false.")
-    _require(design.centre >= 0, "design.centre", "must be 0 or more")
-    _require(design.replicates >= 1, "design.replicates", "must be 1 or more")
-    _require(design.blocks >= 1, "design.blocks", "must be 1 or more")
     _require(design.noise is None or design.noise > 0, "design.noise", "must be above 0")
     if (limits := design.tune_range) is not None:
         rising = len(limits) == 2 and -math.inf < limits[0] < limits[1] < math.inf
@@ -59,13 +57,8 @@ def pool_of(config: DictConfig) -> PoolSettings | None:
 
 
 def pool_settings(values: dict[str, Any]) -> PoolSettings:
-    settings = checked(values, PoolSettings, "hydra.launcher")
-    for name, least in {"workers": 1, "threads": 1, "gpus": 0, "runs_per_gpu": 1}.items():
-        value = getattr(settings, name)
-        _require(
-            value is None or value >= least, f"hydra.launcher.{name}", f"must be {least} or more"
-        )
-    return settings
+    least = {"workers": 1, "threads": 1, "gpus": 0, "runs_per_gpu": 1}
+    return checked(values, PoolSettings, "hydra.launcher", **least)
 
 
 def _plain(config: DictConfig, name: str) -> Any:

@@ -11,7 +11,7 @@ from multirun_designs.console import listing
 from multirun_designs.design import Coding, coding, usual_scale
 from multirun_designs.errors import UserError
 from multirun_designs.overrides import as_value, flatten
-from multirun_designs.spec import Level
+from multirun_designs.spec import SCALES, Level
 from multirun_designs.study.run import Record
 from multirun_designs.study.study import Study, as_level, is_number
 from multirun_designs.sweep.application import App, Description
@@ -19,8 +19,6 @@ from multirun_designs.sweep.axes import Axes, Axis, column_of
 from multirun_designs.sweep.compose import Composer
 from multirun_designs.sweep.points import Point
 from multirun_designs.sweep.settings import SweepSettings
-
-SCALES = ("linear", "log", "categorical")
 
 
 @dataclass(frozen=True, kw_only=True)

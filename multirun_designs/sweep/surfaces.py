@@ -8,17 +8,9 @@ from math import prod
 from typing import Any
 
 from multirun_designs.console import count, listing
-from multirun_designs.design import (
-    Coding,
-    SurfaceDesign,
-    box_behnken,
-    candidate_grid,
-    central_composite,
-    definitive,
-    optimal,
-)
+from multirun_designs.design import SURFACE_BUILDERS, Coding, SurfaceDesign, candidate_grid, optimal
 from multirun_designs.errors import UserError
-from multirun_designs.spec import Level
+from multirun_designs.spec import Level, Setting
 from multirun_designs.study.run import Record
 from multirun_designs.study.study import Study, as_level, is_number
 from multirun_designs.sweep.application import App, Description
@@ -27,12 +19,6 @@ from multirun_designs.sweep.constraints import Constraint
 from multirun_designs.sweep.seeds import repeat_of
 from multirun_designs.sweep.settings import SURFACES, DesignSettings, as_list
 
-Setting = tuple[Level, ...]
-CLASSICAL: dict[str, Callable[..., SurfaceDesign]] = {
-    "ccd": central_composite,
-    "box-behnken": box_behnken,
-    "definitive": definitive,
-}
 MOST_COMPOSED = 750
 """Candidates, where a constraint needs each one's whole config."""
 
@@ -51,9 +37,9 @@ class Region:
     def design(self, stored: Study | None) -> SurfaceDesign:
         settings, codings = self.settings, self.codings
         curved = [column_of(name, self.app) for name in as_list(settings.curved)]
-        if build := CLASSICAL.get(settings.kind):
+        if settings.kind != "optimal":
             options = {key: getattr(settings, key) for key in SURFACES[settings.kind]}
-            return build(codings, **options | {"curved": curved})
+            return SURFACE_BUILDERS[settings.kind](codings, **options | {"curved": curved})
         existing = self._existing(stored) if stored else []
         points = [setting for setting, _ in existing]
         design = optimal(

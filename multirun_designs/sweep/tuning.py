@@ -14,12 +14,12 @@ from omegaconf import OmegaConf
 from multirun_designs.console import count, listing, warn
 from multirun_designs.design.tuning import FAILED, Ladder, Search, next_moves
 from multirun_designs.errors import UserError
+from multirun_designs.spec import Setting
 from multirun_designs.study.identity import NOT_SET, changes, folder_name
 from multirun_designs.study.merge import wanted_name
 from multirun_designs.study.run import Run
 from multirun_designs.study.study import TRIALS, Study, Tuning, as_level, is_number
 from multirun_designs.study.trials import (
-    Setting,
     Trial,
     chosen_values,
     refuse_test_scores,

@@ -8,8 +8,8 @@ from math import isclose
 
 import pandas as pd
 
-from multirun_designs.design.scales import Scale, coding
-from multirun_designs.spec import Factor, Level
+from multirun_designs.design.scales import coding
+from multirun_designs.spec import Factor, Level, Scale
 from multirun_designs.tables.grid import Grid, fold
 from multirun_designs.tables.numbers import is_number
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 import pandas as pd
 
-from multirun_designs.design.scales import Scale, coding
+from multirun_designs.design.scales import coding
 from multirun_designs.errors import UserError
-from multirun_designs.spec import Spec
+from multirun_designs.spec import Scale, Spec
 from multirun_designs.study.study import Study
 from multirun_designs.tables.goals import response_named
 from multirun_designs.tables.grid import fold

@@ -18,7 +18,6 @@ from multirun_designs.analysis.regression.strata import Strata, error_dfs
 from multirun_designs.design import Coding
 from multirun_designs.design.quadratic import (
     LEAST_SPARE,
-    Setting,
     block_columns,
     coded_points,
     model_matrix,
@@ -26,6 +25,7 @@ from multirun_designs.design.quadratic import (
     tiers,
 )
 from multirun_designs.design.terms import Term, letters, term_name
+from multirun_designs.spec import Setting
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

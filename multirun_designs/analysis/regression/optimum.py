@@ -14,8 +14,8 @@ from scipy import special
 from multirun_designs.analysis.layout import Row
 from multirun_designs.analysis.regression.model import Model
 from multirun_designs.analysis.regression.region import Region
-from multirun_designs.design.quadratic import Setting, coded_points
-from multirun_designs.spec import Level
+from multirun_designs.design.quadratic import coded_points
+from multirun_designs.spec import Level, Setting
 
 DRAWS = 2000
 MOST_POINTS_SIMULATED = 500

@@ -13,8 +13,8 @@ from multirun_designs.analysis.regression.contrasts import as_asked
 from multirun_designs.analysis.regression.model import Sample, as_fitted
 from multirun_designs.analysis.regression.shape import Shape
 from multirun_designs.analysis.runs import OFF_DESIGN, Notes, Runs
-from multirun_designs.design.quadratic import Setting
 from multirun_designs.errors import UserError
+from multirun_designs.spec import Setting
 
 
 class Samples:

@@ -93,11 +93,7 @@ def _checked(values: dict[str, Any]) -> SlurmSettings:
         values["setup"] = values["setup"].splitlines()
     if ":" in str(values.get("timeout_min")):
         raise UserError(f"{NODE}.timeout_min={values['timeout_min']}: give it in minutes.")
-    settings: SlurmSettings = checked(values, SlurmSettings, NODE)
-    for key, least in LEAST.items():
-        if (value := getattr(settings, key)) is not None and value < least:
-            raise UserError(f"{NODE}.{key} must be {least} or more.")
-    return settings
+    return checked(values, SlurmSettings, NODE, **LEAST)
 
 
 def _folder(text: str) -> str:

@@ -42,10 +42,7 @@ class Measured:
     @property
     def margin(self) -> float:
         """Zero where none is stated, so that nothing is negligible."""
-        spec = self.analysis.spec
-        own = [spec.margin] if self.response == self.analysis.primary else []
-        own += [each.margin for each in spec.responses if each.name == self.response]
-        return next(filter(None, own), MARGINS.get(self.response, 0.0))
+        return self.analysis.spec.margin_of(self.response) or MARGINS.get(self.response, 0.0)
 
     def gain(self, name: str, expression: str, pairs: str | Mapping[str, float]) -> Gain:
         """That the contrast is positive in one pair, or in a weighted sum of pairs."""
