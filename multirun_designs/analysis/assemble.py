@@ -2,33 +2,28 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from multirun_designs.analysis.advice import advise
 from multirun_designs.analysis.best import best_setting
-from multirun_designs.analysis.cautions import (
-    note_failures,
-    note_noise,
-    outlier_rows,
-    without_outliers,
-)
+from multirun_designs.analysis.cautions import note_noise, outlier_rows
 from multirun_designs.analysis.codes import number
 from multirun_designs.analysis.estimates import Fit
-from multirun_designs.analysis.family import judge
+from multirun_designs.analysis.family import Family, judge
 from multirun_designs.analysis.front import front_rows
 from multirun_designs.analysis.layout import Row, is_interaction
 from multirun_designs.analysis.lenth import lenth_for, pseudo_error, t_limits
 from multirun_designs.analysis.levels import best_level, level_rows
 from multirun_designs.analysis.models import standard_models
 from multirun_designs.analysis.regression.shape import shape_of
-from multirun_designs.analysis.results import COLUMNS, Advice, Analysis
-from multirun_designs.analysis.runs import OFF_DESIGN, Notes, Runs, is_list
+from multirun_designs.analysis.results import Analysis
+from multirun_designs.analysis.runs import Notes, Runs, is_list
+from multirun_designs.analysis.tables import Tables, collected, confirmations, residual_rows
 from multirun_designs.design import Design
 from multirun_designs.spec import SENSE, Response, Spec
-
-Tables = dict[str, list[Row]]
 
 
 def analyze(table: pd.DataFrame, spec: Spec) -> Analysis:
@@ -42,39 +37,26 @@ def analyze(table: pd.DataFrame, spec: Spec) -> Analysis:
         from multirun_designs.analysis.regression.assemble import regression
 
         return regression(table, shape)
-    spec, notes = _rising(spec) if spec.listed and not is_list(table, spec) else spec, Notes()
-    runs = Runs(table, spec, notes)
-    design = _design(runs)
-    tables: Tables = defaultdict(list)
+    spec = _rising(spec) if spec.listed and not is_list(table, spec) else spec
+    runs = Runs(table, spec, Notes())
     every: dict[tuple[str, str], Fit] = {}
-    advice: tuple[Advice, ...] = ()
-    for response in spec.responses:
-        primary = response is spec.responses[0]
-        verdicts = judge(runs, response.name)
-        for group, fit in verdicts.fits.items():
-            every[response.name, group] = fit
-            own = _group_tables(runs, response, fit, verdicts.effects[group])
-            if primary and SENSE[response.goal]:
-                own["front"] = front_rows(runs, fit, SENSE[response.goal])
-            _add(tables, own, {"response": response.name, "group": group})
-        across = {"joint": verdicts.joint, "differences": verdicts.differences}
-        _add(tables, across, {"response": response.name})
-        if primary:
-            advice = advise(design, list(verdicts.fits.values()), verdicts.rows, runs.unfinished)
-            outlying = [row["row"] for row in tables["outliers"]]
-            changed = without_outliers(runs, response.name, verdicts, outlying)
-            _add(tables, {"without_outliers": changed}, {"response": response.name})
-            note_failures(runs, response.name)
+
+    def of_group(response: Response, group: str, family: Family[Fit]) -> Tables:
+        fit = every[response.name, group] = family.fits[group]
+        tables = _group_tables(runs, response, fit, family.effects[group])
+        if response is spec.responses[0] and SENSE[response.goal]:
+            tables["front"] = front_rows(runs, fit, SENSE[response.goal])
+        return tables
+
+    design = _design(runs)
+    primary, shared = collected(runs, partial(judge, runs), of_group)
     return Analysis(
         spec=spec,
         kind="list" if runs.is_list else "factorial",
-        groups=runs.groups,
         design=design,
-        advice=advice,
-        looks=runs.looks,
-        notes=notes.sentences(),
+        advice=advise(design, list(primary.fits.values()), primary.rows, runs.unfinished),
         _fits=every,
-        **{name: pd.DataFrame(tables[name], columns=list(COLUMNS[name])) for name in COLUMNS},
+        **shared,
     )
 
 
@@ -87,11 +69,6 @@ def _rising(spec: Spec) -> Spec:
         for f in spec.factors
     )
     return replace(spec, factors=tuple(factors))
-
-
-def _add(tables: Tables, new: Tables, keys: Row) -> None:
-    for name, rows in new.items():
-        tables[name] += [keys | row for row in rows]
 
 
 def _design(runs: Runs) -> Design | None:
@@ -116,29 +93,19 @@ def _group_tables(runs: Runs, response: Response, fit: Fit, judged: list[Row]) -
         tables["models"].append({"model": name, "terms": terms} | model.statistics())
         tables["anova"] += [{"model": name} | row for row in model.anova()]
     left = models.get("reduced", models["full"]).residuals
-    tables["residuals"] = [
-        {"row": row, "run": runs.ids[row], "observed": y, "fitted": y - error, "residual": error}
-        for row, y, error in sorted(
-            zip(fit.rows.tolist(), fit.y.tolist(), left.tolist(), strict=True)
-        )
-    ]
+    tables["residuals"] = residual_rows(runs, fit.rows, fit.y, left)
     if runs.is_list:
         tables["levels"] = level_rows(runs, fit)
         best = best_level(fit, tables["levels"], sense, runs.alpha) if sense else None
     else:
         best = best_setting(runs, fit, judged, sense) if sense else None
-    tables["best"] = [best | _confirmation(runs, response.name, fit, best)] if best else []
+    if best:
+        fresh = confirmations(runs, response.name, runs.labels[fit.rows[0]])
+        y = fresh.get(tuple(best["setting"].values()), np.empty(0))
+        tables["best"] = [
+            best | {"fresh_runs": y.size, "fresh_mean": y.mean() if y.size else np.nan}
+        ]
     return tables
-
-
-def _confirmation(runs: Runs, response: str, fit: Fit, best: Row) -> Row:
-    if not runs.confirming.any():
-        return {"fresh_runs": 0}
-    y, group = runs.values(response), runs.labels[fit.rows[0]]
-    fresh = runs.confirming & (runs.states == "done") & (runs.labels == group) & ~np.isnan(y)
-    rows = np.flatnonzero(fresh & (runs.points != OFF_DESIGN).all(axis=1))
-    here = [y[row] for row in rows if runs.setting(runs.points[row]) == best["setting"]]
-    return {"fresh_runs": len(here), "fresh_mean": np.mean(here) if here else np.nan}
 
 
 def _fit_row(fit: Fit, judged: list[Row]) -> Row:

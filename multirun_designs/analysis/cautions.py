@@ -7,7 +7,6 @@ import numpy as np
 from scipy import special
 
 from multirun_designs.analysis.estimates import Fit
-from multirun_designs.analysis.family import Family, judge
 from multirun_designs.analysis.layout import Row
 from multirun_designs.analysis.runs import Runs
 from multirun_designs.analysis.student import largest_limit
@@ -35,14 +34,9 @@ def outlier_rows(runs: Runs, fit: Fit) -> list[Row]:
     ]
 
 
-def without_outliers(runs: Runs, response: str, family: Family, outlying: list[int]) -> list[Row]:
-    """The rows whose direction is another without those runs, as they are then."""
-    if not outlying:
-        return []
-    return changed_directions(family.rows, judge(runs.without(outlying), response).rows)
-
-
 def changed_directions(earlier: list[Row], later: list[Row]) -> list[Row]:
+    """The rows whose direction is another in `later`, as they are there."""
+
     def by_name(rows: list[Row]) -> dict[tuple[str, ...], Row]:
         rows = [{"group": "", "other": ""} | row for row in rows]
         return {(row["group"], row["other"], row["term"]): row for row in rows}

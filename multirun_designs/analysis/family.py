@@ -1,7 +1,9 @@
 """Everything that can be a finding on one response, judged under one error rate."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Generic, TypeVar
 
 from multirun_designs.analysis.effects import effects_of
 from multirun_designs.analysis.estimates import Fit
@@ -10,10 +12,12 @@ from multirun_designs.analysis.layout import Row
 from multirun_designs.analysis.runs import Runs
 from multirun_designs.analysis.verdicts import shares
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False)
-class Family:
-    fits: dict[str, Fit]
+class Family(Generic[T]):
+    fits: dict[str, T]
     effects: dict[str, list[Row]]
     """By group: the terms of its layout, and then the named contrasts."""
     joint: list[Row]
@@ -25,7 +29,8 @@ class Family:
         return list(chain(own, self.joint, self.differences))
 
 
-def judge(runs: Runs, response: str) -> Family:
+def judge(runs: Runs, response: str, without: Sequence[int] = ()) -> Family[Fit]:
+    runs = runs.without(list(without)) if without else runs
     fits, spec = runs.fits(response), runs.spec
     rules = spec.alpha, shares(len(fits)), spec.margin_of(response), runs.looks
     effects = {

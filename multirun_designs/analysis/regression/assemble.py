@@ -1,12 +1,14 @@
 """The whole analysis of a design beyond two levels, in the tables that every analysis has."""
 
-from collections import defaultdict
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from multirun_designs.analysis.cautions import OUTLYING, changed_directions, note_failures
+from multirun_designs.analysis.cautions import OUTLYING
+from multirun_designs.analysis.family import Family
 from multirun_designs.analysis.front import front_rows
 from multirun_designs.analysis.layout import Row
 from multirun_designs.analysis.outliers import outlying
@@ -16,55 +18,39 @@ from multirun_designs.analysis.regression.region import Region
 from multirun_designs.analysis.regression.result import Regression, Result
 from multirun_designs.analysis.regression.samples import Samples
 from multirun_designs.analysis.regression.shape import Shape
-from multirun_designs.analysis.results import COLUMNS, Advice
+from multirun_designs.analysis.results import Advice
 from multirun_designs.analysis.runs import Notes
+from multirun_designs.analysis.tables import Tables, collected, confirmations, residual_rows
 from multirun_designs.console import count, listing
-from multirun_designs.spec import SENSE
+from multirun_designs.spec import SENSE, Response
 
 
 def regression(table: pd.DataFrame, shape: Shape) -> Regression:
-    spec, notes = shape.spec, Notes()
-    samples = Samples(table, shape, notes)
-    runs, primary = samples.runs, spec.responses[0]
-    tables: dict[str, list[Row]] = defaultdict(list)
+    samples = Samples(table, shape, Notes())
+    runs, spec = samples.runs, shape.spec
+    first, sense = spec.responses[0], SENSE[spec.responses[0].goal]
+    costed = runs.fits(first.name) if spec.costs and sense else {}
     results: dict[tuple[str, str], Result] = {}
 
-    def add(new: dict[str, list[Row]], **keys: str) -> None:
-        for name, rows in new.items():
-            tables[name] += [keys | row for row in rows]
+    def of_group(response: Response, group: str, family: Family[Result]) -> Tables:
+        result = _with_optimum(samples, family.fits[group], group, sense * (response is first))
+        results[response.name, group] = result
+        if result.effects and result.method == "none":
+            runs.notes.add(_why_no_error(result), response.name)
+        tables = _tables(samples, result)
+        if response is first:
+            tables["outliers"] = _outliers(samples, result)
+            tables["front"] = front_rows(runs, costed[group], sense) if costed else []
+        return tables
 
-    for response in spec.responses:
-        name, family = response.name, judge(samples, response.name)
-        for group, result in family.results.items():
-            result = _with_optimum(
-                samples, result, group, SENSE[primary.goal] if response is primary else 0
-            )
-            if response is primary:
-                add({"outliers": _outliers(samples, result)}, response=name, group=group)
-            if result.effects and result.method == "none":
-                notes.add(_why_no_error(result), name)
-            results[name, group] = result
-            add(_tables(samples, result), response=name, group=group)
-        add({"joint": family.joint, "differences": family.differences}, response=name)
-        if response is primary and (odd := [row["row"] for row in tables["outliers"]]):
-            changed = changed_directions(family.rows, judge(samples, name, odd).rows)
-            add({"without_outliers": changed}, response=name)
-    note_failures(runs, primary.name)
-    for group, fit in runs.fits(primary.name).items() if spec.costs and SENSE[primary.goal] else ():
-        add({"front": front_rows(runs, fit, SENSE[primary.goal])}, group=group)
+    primary, shared = collected(runs, partial(judge, samples), of_group)
     return Regression(
         spec=replace(spec, factors=shape.given),
         kind=shape.model,
-        groups=runs.groups,
         design=None,
-        advice=_advice(
-            runs.unfinished,
-            [r for r in tables["effects"] + tables["joint"] if r["response"] == primary.name],
-        ),
-        looks=runs.looks,
-        notes=notes.sentences(),
+        advice=_advice(runs.unfinished, [*chain(*primary.effects.values(), primary.joint)]),
         results=results,
-        **{name: pd.DataFrame(tables[name], columns=list(COLUMNS[name])) for name in COLUMNS},
+        **shared,
     )
 
 
@@ -75,7 +61,7 @@ def _with_optimum(samples: Samples, result: Result, group: str, sense: int) -> R
     if not (result := replace(result, region=region)).mapped:
         return result
     best = optimum(model, region, sense, alpha) if sense else None
-    fresh = samples.confirmations(primary.name, group).items()
+    fresh = confirmations(samples.runs, primary.name, group).items()
     checks = [checked(model, best, *each, alpha) for each in fresh] if best else []
     result = replace(result, best=best, checks=list(filter(None, checks)))
     return replace(result, stationary=stationary(model, region, result.held, alpha))
@@ -106,7 +92,7 @@ def _outliers(samples: Samples, result: Result) -> list[Row]:
     ]
 
 
-def _tables(samples: Samples, result: Result) -> dict[str, list[Row]]:
+def _tables(samples: Samples, result: Result) -> Tables:
     model, sample, best = result.model, result.model.sample, result.best
     mains = [row for row in result.effects if row["order"] == 1]
     fit = {
@@ -119,17 +105,13 @@ def _tables(samples: Samples, result: Result) -> dict[str, list[Row]]:
     }
     for name, end in (("limit", "high"), ("finding_limit", "sim_high")):
         fit[name] = np.fmax.reduce([row[end] - row["effect"] for row in mains], initial=np.nan)
-    left = zip(sample.rows.tolist(), sample.y.tolist(), model.residuals.tolist(), strict=True)
-    ids, terms = samples.runs.ids, tuple(map(sample.label, model.terms))
+    terms = tuple(map(sample.label, model.terms))
     tables = {
         "effects": result.effects,
         "fits": [fit],
         "models": [{"model": "full", "terms": terms} | model.statistics()],
         "anova": [{"model": "full"} | row for row in result.anova],
-        "residuals": [
-            {"row": row, "run": ids[row], "observed": y, "fitted": y - error, "residual": error}
-            for row, y, error in sorted(left)
-        ],
+        "residuals": residual_rows(samples.runs, sample.rows, sample.y, model.residuals),
         "inestimable": result.lost,
     }
     if best:

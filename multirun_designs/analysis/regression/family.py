@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
 from multirun_designs.analysis.contrasts import NotEstimableError
 from multirun_designs.analysis.estimates import Fit
+from multirun_designs.analysis.family import Family
 from multirun_designs.analysis.joint import scope
 from multirun_designs.analysis.layout import Row, term_row
 from multirun_designs.analysis.regression.answers import Answers, Rule, answers, combined
@@ -34,32 +34,21 @@ from multirun_designs.design.quadratic import tied_factors
 from multirun_designs.design.terms import Term
 
 
-@dataclass(frozen=True, eq=False)
-class Family:
-    results: dict[str, Result]
-    joint: list[Row]
-    differences: list[Row]
-
-    @property
-    def rows(self) -> list[Row]:
-        own = [row | {"group": g} for g, result in self.results.items() for row in result.effects]
-        return own + self.joint + self.differences
-
-
-def judge(samples: Samples, response: str, without: Sequence[int] = ()) -> Family:
+def judge(samples: Samples, response: str, without: Sequence[int] = ()) -> Family[Result]:
     spec, groups = samples.spec, samples.of(response, without)
     rule = Rule(spec.alpha, shares(len(groups)), spec.margin_of(response), samples.runs.looks)
     results = {group: _fitted(samples, sample, rule) for group, sample in groups.items()}
+    effects = {group: result.effects for group, result in results.items()}
     if len(results) < 2:
-        return Family(results, [], [])
+        return Family(results, effects, [], [])
     compared = results if _alike(results) else _on_common_settings(samples, response, groups, rule)
     if len(compared) < len(results) or not _alike(compared):
         samples.runs.notes.add(
             "the groups are not compared, since their finished runs support different models.",
             response,
         )
-        return Family(results, [], [])
-    return Family(results, *_across_groups(compared, rule))
+        return Family(results, effects, [], [])
+    return Family(results, effects, *_across_groups(compared, rule))
 
 
 def _alike(results: dict[str, Result]) -> bool:

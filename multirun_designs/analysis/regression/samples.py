@@ -12,9 +12,8 @@ from multirun_designs.analysis.layout import numbered
 from multirun_designs.analysis.regression.contrasts import as_asked
 from multirun_designs.analysis.regression.model import Sample, as_fitted
 from multirun_designs.analysis.regression.shape import Shape
-from multirun_designs.analysis.runs import OFF_DESIGN, Notes, Runs
+from multirun_designs.analysis.runs import Notes, Runs
 from multirun_designs.errors import UserError
-from multirun_designs.spec import Setting
 
 
 class Samples:
@@ -28,8 +27,6 @@ class Samples:
             namesakes = tuple(each for each in spec.contrasts if each.name == contrast.name)
             check_contrasts(replace(spec, factors=factors, contrasts=namesakes))
         self.runs = runs = Runs(table, replace(spec, scoring=(), contrasts=()), notes)
-        known = (runs.points != OFF_DESIGN).all(axis=1)
-        self._fresh = runs.confirming & (runs.states == "done") & known
         self._scored = [i for i, factor in enumerate(spec.factors) if factor.name in spec.scoring]
         if spec.whole_plot and self._scored:
             raise UserError(
@@ -50,7 +47,7 @@ class Samples:
 
     def _sample(self, fit: Fit) -> Sample:
         rows = fit.rows
-        settings = [self._setting(row) for row in rows]
+        settings = [tuple(self.runs.setting(self.runs.points[row]).values()) for row in rows]
         return Sample(
             scales=self.shape.codings,
             codings=as_fitted(self.shape.codings, settings, self.shape.model == "anova"),
@@ -62,19 +59,6 @@ class Samples:
             scored=bool(self._scored),
             draws=fit.resamples,
         )
-
-    def confirmations(self, response: str, group: str) -> dict[Setting, np.ndarray]:
-        """The responses of the runs that were kept out of the fit, by setting."""
-        y = self.runs.values(response)
-        found: dict[Setting, list[float]] = {}
-        for row in np.flatnonzero(
-            self._fresh & (self.runs.labels == group) & ~np.isnan(y)
-        ).tolist():
-            found.setdefault(self._setting(row), []).append(y[row])
-        return {setting: np.array(values) for setting, values in found.items()}
-
-    def _setting(self, row: int) -> Setting:
-        return tuple(self.runs.setting(self.runs.points[row]).values())
 
     def _plots(self, rows: np.ndarray) -> np.ndarray | None:
         spec, runs = self.spec, self.runs
