@@ -81,6 +81,10 @@ BEYOND = {
     "Half the points 5 times as noisy": Scenario(noisier="A"),
     "Only two factors matter": Scenario(beside=dict.fromkeys("CDEF", 0)),
     "One effect is all but zero": Scenario(beside={"A": -0.01}),
+    "Three matter, and runs collapse": Scenario(noise="collapse", beside=dict.fromkeys("DEF", 30)),
+    "Three matter, and interact": Scenario(
+        beside=dict.fromkeys("DEF", 6) | {"AD": 3, "AE": 3, "AF": -3}
+    ),
     "1 real interaction of 3": Scenario(beside={"AB": 3}),
     "2 real interactions of 3": Scenario(beside={"AB": 3, "AD": -3}),
     "3 real interactions of 3": Scenario(beside={"AB": 3, "AD": -3, "BD": -3}),
@@ -99,8 +103,14 @@ BEYOND = {
     "2 beams on the same models": Scenario(pairs=(1, 1), scoring=True),
     "8 runs, 3 factors": Scenario(fraction(3, 8)),
     "8 runs, 3 factors, collapses": Scenario(fraction(3, 8), noise="collapse"),
-    "8 runs, 7 factors, one real, collapses": Scenario(
-        fraction(7, 8), noise="collapse", beside={"A": 6}
+    "8 runs, 7 factors, one large, collapses": Scenario(
+        fraction(7, 8), noise="collapse", beside={"A": 30}
+    ),
+    "The same, and a collapse can cancel it": Scenario(
+        fraction(7, 8), noise="collapse", beside={"A": 15}
+    ),
+    "12 factors, two large, collapses": Scenario(
+        fraction(12, 16), noise="collapse", beside={"A": 30, "B": 20}
     ),
     "4 points, 2 seeds, half 5 times as noisy": Scenario(fraction(2, 4), seeds=2, noisier="A"),
     "32 runs, by fold-over": Scenario(fold_over(FRAC16, on="C").combined),
@@ -109,6 +119,15 @@ BEYOND = {
     "Plackett-Burman, collapses": Scenario(plackett_burman(11), noise="collapse"),
 }
 SCENARIOS = PROMISES | BEYOND
+DEFAULT_STUDY: Effects = {
+    term: chrf / 0.631
+    for term, chrf in (
+        {"A": 0.73, "B": 1.44, "C": 1.53, "D": 3.89, "E": 2.67, "F": 5.22}
+        | {"AB": -0.43, "AC": -0.01, "AD": 0.64, "AE": 0.8, "AF": -0.94, "BD": 0.29, "BF": -0.1}
+        | {"ABD": 0.2, "ABF": 0.08}
+    ).items()
+}
+"""What four seeds of `make study` gave, over the deviation between them."""
 UNTIL_SURE: dict[str, Effects] = {
     "Nothing is real": {},
     "Six effects of 1 to 3": dict(zip("ABCDEF", np.linspace(1, 3, 6), strict=True)),
@@ -250,6 +269,13 @@ def power(scenario: Scenario, studies: int) -> float:
     return rates(scenario, {"A": size}, studies, seed=3)["found"]
 
 
+def findings(effects: Effects, studies: int, seeds: int = 1) -> pd.Series:
+    """How many main effects each study finds."""
+    batches = studies_of(Scenario(seeds=seeds), effects, studies, seed=5)
+    rows = with_truth(pd.concat(analysed(*batch)[0] for batch in batches), effects)
+    return rows[rows.order == 1].groupby("response").found.sum()
+
+
 def until_sure(effects: Effects, studies: int, *, corrected: bool = True) -> pd.DataFrame:
     """For each study: its runs when it stopped, whether all was then settled, and whether a
     verdict was wrong."""
@@ -311,6 +337,13 @@ def _power_table(_: list[str], studies: int) -> Iterator[list[str]]:
         yield [str(pairs), *cells]
 
 
+def _default_study_table(_: list[str], studies: int) -> Iterator[list[str]]:
+    yield ["Seeds", *(f"{least} or more" for least in (3, 4, 5)), "All 6"]
+    for seeds in (1, 2):
+        found = findings(DEFAULT_STUDY, studies, seeds)
+        yield [str(seeds), *(f"{(found >= least).mean():.0%}" for least in (3, 4, 5, 6))]
+
+
 def _until_sure_table(names: list[str], studies: int) -> Iterator[list[str]]:
     def line(name: str, stopped: pd.DataFrame, naive: pd.DataFrame, fixed: np.ndarray) -> list[str]:
         settled = stopped.settled.mean()
@@ -335,6 +368,7 @@ TABLES: dict[str, Callable[[list[str], int], Iterator[list[str]]]] = {
     "promises": partial(_rates_table, public=True),
     "until-sure": _until_sure_table,
     "beyond": _rates_table,
+    "default-study": _default_study_table,
     "power": _power_table,
 }
 

@@ -128,7 +128,7 @@ def _lenth_rows(fit: Fit, alpha: float) -> list[Row]:
     layout, count = fit.layout, fit.layout.pooled
     if not layout.suits_lenth or not fit.independent:
         return []
-    scaled = (fit.effects / layout.spreads)[:count] * layout.spreads[:count].max()
+    scaled = fit.scaled[:count] * layout.spreads[:count].max()
     s0, pse = (float(value[0]) for value in pseudo_error(scaled[None]))
     if pse <= fit.tiny:
         return []

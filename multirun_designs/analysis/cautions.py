@@ -6,15 +6,13 @@ An outlying run is named and never dropped: that a setting collapses can be the 
 import numpy as np
 from scipy import special
 
-from multirun_designs.analysis.estimates import Fit
+from multirun_designs.analysis.estimates import OUTLYING, Fit
 from multirun_designs.analysis.layout import Row
 from multirun_designs.analysis.runs import Runs
 from multirun_designs.analysis.student import largest_limit
 from multirun_designs.analysis.verdicts import LEAST_DF_FOR_SIZE
 from multirun_designs.console import count, listing
 
-OUTLYING = 0.01
-"""Runs are named if their p-value is smaller."""
 FEW_DF = 6
 LEAST_FAILURES = 3
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from multirun_designs.analysis.contrasts import Questions
 from multirun_designs.analysis.estimates import Fit
-from multirun_designs.analysis.interactions import interactions_for
+from multirun_designs.analysis.interactions import interaction_noise, interactions_for
 from multirun_designs.analysis.layout import (
     LEAST_EFFECTS_FOR_LENTH,
     MEASURED,
@@ -63,13 +63,18 @@ def _by_effects(bare: Estimates, weights: Weights) -> Estimates:
     method: Method
     if rich_in_interactions(terms):
         ss, spare = (fits[0].residual_ss, fits[0].layout.residual_df) if len(fits) == 1 else (0, 0)
-        source = interactions_for(covariance, pool[:own], spare)
-        noise = np.full(len(terms), source.noise(scaled, ss, trim=trim))
+        deviation, source = interaction_noise(
+            terms[:own], covariance, scaled, (ss, spare), trim=trim
+        )
+        noise, plain = (
+            np.full(len(terms), deviation),
+            interactions_for(covariance, pool[:own], spare),
+        )
         if trim:
-            others = source.noise_of_others(scaled, ss)
-            noise[pool] = np.where(others > tiny, others, noise[pool])
+            others = plain.noise_of_others(scaled[pool[:own]] ** 2, ss)
+            noise[pool] = np.where(others > tiny, others, deviation)
         method, df = "interactions", source.df
-        tiers = [Tier(~pool, source.leading(contrasts)), Tier(pool, source.own)]
+        tiers = [Tier(~pool, source.leading(contrasts)), Tier(pool, plain.own)]
     elif pooled >= LEAST_EFFECTS_FOR_LENTH:
         lenth = lenth_for(covariance, pooled, contrasts)
         noise = np.full(len(terms), lenth.noise(scaled, trim=trim))

@@ -6,12 +6,13 @@ But two collapsed runs make seven of fifteen effects large and leave the others 
 few runs explain the large ones better than a few real terms do, none is left out.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from multirun_designs.analysis.interactions import interactions_for
+from multirun_designs.analysis.interactions import interaction_noise, related_chains
 from multirun_designs.analysis.layout import MEASURED, Layout, Method
 from multirun_designs.analysis.lenth import lenth_for
 from multirun_designs.analysis.outliers import Outliers, outlying, p_of_terms
@@ -20,6 +21,10 @@ ROUNDING = 1e-11
 """Relative to the response, what is smaller than this is floating-point error, and so zero."""
 SUSPICIOUS = 0.1
 """Outlying runs with a smaller p-value keep the largest effects in the noise."""
+OUTLYING = 0.01
+"""Runs are named if their p-value is smaller."""
+MOST_HIDING = 4
+"""Of the largest effects, beside which outlying runs are looked for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,26 +57,50 @@ class Fit:
         values = self.layout.contrasts @ (self.y - self.y.mean())
         return np.where(np.abs(values) <= self.tiny, 0.0, values)
 
+    @property
+    def scaled(self) -> np.ndarray:
+        """The effects, each with one run's variance."""
+        return self.effects / self.layout.spreads
+
     @cached_property
     def outliers(self) -> Outliers:
         layout, y = self.layout, self.y - self.y.mean()
-        mean, mains, *full = layout.bases
+        _, mains, *full = layout.bases
         if layout.method in MEASURED:
             return outlying(full[0], y, y - mains @ (mains.T @ y))
-        views = [(mean, layout.columns)]
-        views += (
-            [(mains, layout.columns[:, layout.pool])] if layout.method == "interactions" else []
-        )
         best, corners = Outliers(), int(layout.points.all(axis=1).sum())
-        for basis, terms in views if layout.structure else ():
+        for basis, level, rivals in self._searches() if layout.structure else ():
             found = outlying(basis, y, y, corners)
-            if found.p < min(best.p, SUSPICIOUS) and found.p < p_of_terms(basis, terms, y):
+            if found.p < min(best.p, level) and all(
+                found.p < p_of_terms(basis, terms, y) for terms in rivals if terms.size
+            ):
                 best = found
         return best
 
-    @property
+    def _searches(self) -> Iterator[tuple[np.ndarray, float, list[np.ndarray]]]:
+        """A model beside which runs may stand out, the p-value that they need, and the sets of
+        terms that could explain the same. Real effects would hide them from the mean alone."""
+        layout, columns = self.layout, self.layout.columns
+        mean, mains = layout.bases
+        yield mean, SUSPICIOUS, [columns]
+        if layout.method == "interactions":
+            related = related_chains(layout.terms, self.scaled)
+            yield mains, SUSPICIOUS, [columns[:, layout.pool], columns[:, related]]
+            return
+        order = np.argsort(-np.abs(self.scaled))
+        for count in range(1, 1 + min(len(order) // 4, MOST_HIDING)):
+            basis = np.linalg.qr(np.hstack([layout.base, columns[:, order[:count]]]))[0]
+            yield basis, OUTLYING, [columns[:, order[count:]]]
+
+    @cached_property
     def trim(self) -> bool:
-        return self.outliers.p > SUSPICIOUS
+        """Whether effects may be left out of the noise. One outlying run is no reason against it
+        where it moves all effects equally far, as it does unless runs are missing."""
+        layout, runs = self.layout, self.outliers.positions
+        if self.outliers.p > SUSPICIOUS:
+            return True
+        moves = np.abs(layout.contrasts[:, runs[0]] / layout.spreads)[: layout.pooled]
+        return len(runs) == 1 and bool(np.allclose(moves, moves[:1]))
 
     @cached_property
     def error(self) -> tuple[float, float]:
@@ -79,12 +108,14 @@ class Fit:
         layout = self.layout
         noise = df = np.nan
         if layout.method == "interactions":
-            pool = interactions_for(layout.covariance, layout.pool, layout.residual_df)
-            noise = pool.noise(self.effects / layout.spreads, self.residual_ss, trim=self.trim)
-            df = pool.df
+            residual = self.residual_ss, layout.residual_df
+            noise, source = interaction_noise(
+                layout.terms, layout.covariance, self.scaled, residual, trim=self.trim
+            )
+            df = source.df
         elif layout.method == "lenth":
             lenth = lenth_for(layout.covariance, layout.pooled)
-            noise, df = lenth.noise(self.effects / layout.spreads, trim=self.trim), lenth.df
+            noise, df = lenth.noise(self.scaled, trim=self.trim), lenth.df
         elif layout.method in MEASURED:
             df = layout.error_df
             noise = np.sqrt(np.sum(layout.errors(self.y) ** 2) / df)
@@ -115,7 +146,9 @@ class Fit:
         spare = np.bincount(settings) - 1.0
         spare *= df / spare.sum()
         own = np.divide(ss, spare, out=np.full(len(ss), noise**2), where=spare > 0)
-        return own[settings], float(np.clip(ss.sum() ** 2 / np.sum(ss**2 / (spare + 1)), 1, df))
+        # Exact where one setting holds all the noise.
+        effective = ss.sum() ** 2 / np.sum(ss**2 / (spare + 1)) - 1
+        return own[settings], float(np.clip(effective, 1, df))
 
     @cached_property
     def resampled_noise(self) -> float:

@@ -282,11 +282,13 @@ def partly_aliased(label: str, others: Sequence[str]) -> str:
 
 
 def _chain_row(chain: Chain, names: tuple[str, ...], partial: list[Chain]) -> Row:
+    members = [chain.term, *(term for _, term in chain.rivals)]
     label = partly_aliased(chain.label(names), [other.label(names) for other in partial])
     return term_row(term_name(chain.term, names), "effect", tuple(names[i] for i in chain.term)) | {
         "label": label,
         "aliases": tuple(term_name(term, names, sign) for sign, term in chain.aliases),
         "rivals": tuple(term_name(term, names, sign) for sign, term in chain.rivals),
+        "pairs": [(names[term[0]], names[term[1]]) for term in members if len(term) == 2],
     }
 
 

@@ -59,7 +59,7 @@ def detectable_effect(
     else:
         df = layout.error_df
         # What Satterthwaite's degrees of freedom come to on average, where noise is equal.
-        effective = min(df, (df + 2) * seeds / (seeds + 1)) if seeds > 1 else df
+        effective = np.clip((df + 2) * seeds / (seeds + 1) - 1, 1, df) if seeds > 1 else df
         limit = largest_limit(leading, int((~layout.pool).sum()), effective)
         chance = partial(chance_beyond, limit, df=df)
     return float(noise * layout.spreads[hardest] * _reaching(chance, power))

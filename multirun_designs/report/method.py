@@ -22,9 +22,10 @@ _NOISE = {
     "pure error": "Noise is the pure error: the spread between runs that repeat a setting, with "
     "Satterthwaite's degrees of freedom, so that it may differ between settings.",
     "residual": "Noise is the residual of the fitted model, and so includes any term left out.",
-    "interactions": "Without replicates, noise comes from the interactions, leaving out up to a "
-    "third of them, the largest, with limits calibrated by simulation. Where more of them are "
-    "real, it overstates the noise and misses real effects.",
+    "interactions": "Without replicates, noise comes from the interactions. It may leave out up to "
+    "a third of them, the largest, or else those among the three largest main effects. Limits are "
+    "calibrated by simulation. Where more interactions are real, it overstates the noise and "
+    "misses real effects.",
     "lenth": "Without replicates, noise comes from the smaller effects by Lenth's method, with "
     "limits calibrated by simulation. It assumes that most effects are small; where many are "
     "large, it overstates the noise and misses real effects.",
@@ -43,7 +44,7 @@ def method(analysis: Analysis) -> Section:
         "Levels, low first": [", ".join(map(level, f.levels)) for f in spec.factors],
     }
     blocks.append(Table("factors", "Factors", pd.DataFrame(factors)))
-    blocks += _judging(analysis)
+    blocks += judging(analysis)
     blocks.append(Table("aliases", "Whole alias chains", listings.chains(analysis), True))
     return Section("Method", blocks)
 
@@ -57,7 +58,7 @@ def _design(design: Design) -> str:
     return "The design, repeats aside: " + " ".join(line.removesuffix(".") + "." for line in kept)
 
 
-def _judging(analysis: Analysis) -> list[str]:
+def judging(analysis: Analysis) -> list[str]:
     spec = analysis.spec
     fits = rows_of(analysis.fits, analysis.primary)
     name = response_label(spec, analysis.primary)

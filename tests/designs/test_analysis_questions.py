@@ -119,6 +119,27 @@ def test_a_cell_of_real_effects_is_no_set_of_outliers(formula, design, found):
     assert set(found.split()) <= set(analysis.findings.term)
 
 
+@pytest.mark.parametrize(("unit", "df"), [(1, 6), (0, 9)])
+def test_interactions_among_three_large_main_effects_leave_the_noise(unit, df):
+    table = study("0 * A")
+    plain = analyze(table, SPEC).fits.noise[0]
+    table = table.eval("y = y + 0.1 * B + 0.1 * (D * E + D * F - E * F)")
+    analysis = analyze(table.eval(f"y = y + {unit} * (D + E + F)"), SPEC)
+    assert analysis.outliers.empty
+    assert analysis.fits.df[0] == pytest.approx(df, abs=1)
+    assert (analysis.fits.noise[0] < 1.3 * plain) == bool(unit)
+    assert ("B" in set(analysis.findings.term)) == bool(unit)
+
+
+@pytest.mark.parametrize("failed", [[], [9]])
+def test_one_collapsed_run_keeps_all_effects_in_the_noise_only_if_runs_are_missing(failed):
+    table = study("0 * A")
+    analysis = analyze(table.assign(y=table.y - 3 * (table.index == 2)).drop(failed), SPEC)
+    assert analysis.outliers.row.tolist() == [2]
+    assert analysis.findings.empty
+    assert any("count towards the noise" in note for note in analysis.notes) == bool(failed)
+
+
 def test_of_two_seeds_the_collapsed_one_is_named():
     table = study("A", seeds=2)
     table.loc[19, "y"] -= 5
@@ -148,6 +169,12 @@ def test_a_noisy_setting_is_not_judged_by_the_quiet_ones():
     assert noisy.df == pytest.approx(welch.df, rel=0.3)
 
 
+def test_one_noisy_setting_gives_its_own_degrees_of_freedom():
+    table = study("0 * A", full_factorial(2), seeds=4, noise=1)
+    table["y"] *= np.where((table.A > 0) & (table.B > 0), 1000, 1)
+    assert analyze(table, first_factors(2)).effects.df.tolist() == pytest.approx([3] * 3, abs=0.01)
+
+
 def test_failures_at_one_level_are_pointed_out():
     table = study("A", seeds=2)
     for failed, says in (
@@ -162,7 +189,7 @@ def test_failures_at_one_level_are_pointed_out():
 
 
 def test_few_degrees_of_freedom_are_pooled_or_pointed_out():
-    centred = analyze(study("A", with_centre(fraction(6, 16), 4)), SPEC).fits.iloc[0]
+    centred = analyze(study("0 * A", with_centre(fraction(6, 16), 4)), SPEC).fits.iloc[0]
     assert (centred.method, centred.df > 10) == ("interactions", True)
     (note,) = analyze(study("A", with_centre(full_factorial(2), 4)), first_factors(2)).notes
     assert "only 3 degrees of freedom, which makes the intervals 1.9 times as wide" in note

@@ -5,9 +5,11 @@ import pytest
 from scipy import stats
 
 from benchmarks.calibration import (
+    DEFAULT_STUDY,
     FRAC16,
     SCENARIOS,
     Scenario,
+    findings,
     power,
     rates,
     six_effects,
@@ -31,6 +33,8 @@ def test_pure_noise_rarely_gives_a_finding(name):
         "8 runs, 3 factors, collapses",
         "Plackett-Burman, collapses",
         "2 seeds, half the points 5 times as noisy",
+        "12 factors, two large, collapses",
+        "8 runs, 7 factors, one large, collapses",
         "2 beams on the same models",
     ],
 )
@@ -39,18 +43,22 @@ def test_nor_do_runs_that_misbehave(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "found"),
+    ("name", "found", "studies"),
     [
-        ("16 runs", 0.95),
-        ("2 seeds", 0.99),
-        ("1 run failed", 0.7),
-        ("2 real interactions of 3", 0.7),
+        ("16 runs", 0.95, 100),
+        ("2 seeds", 0.99, 50),
+        ("1 run failed", 0.7, 50),
+        ("2 real interactions of 3", 0.7, 50),
     ],
 )
-def test_six_real_effects_are_found_and_covered(name, found):
-    measured = rates(SCENARIOS[name], six_effects(FRAC16), 50)
+def test_six_real_effects_are_found_and_covered(name, found, studies):
+    measured = rates(SCENARIOS[name], six_effects(FRAC16), studies)
     assert measured["found"] >= found
     assert min(measured["pointwise"], measured["simultaneous"], measured["best"]) > 0.92
+
+
+def test_one_seed_of_the_default_study_mostly_finds_most_main_effects():
+    assert (findings(DEFAULT_STUDY, 100) >= 4).mean() >= 0.65
 
 
 def test_the_best_is_covered_when_small_interactions_go_unnoticed():
@@ -81,6 +89,7 @@ def test_the_limit_for_the_largest_t(df):
 def test_the_detectable_effect_agrees_with_the_noncentral_t():
     size = detectable_effect(full_factorial(1), noise=0.3, seeds=5)
     shift = size / (0.3 * np.sqrt(2 / 5))
-    assert stats.nct.sf(stats.t.isf(0.025, 8), 8, shift) == pytest.approx(0.8, abs=0.002)
+    limit = stats.t.isf(0.025, 22 / 3)  # Satterthwaite's, on average
+    assert stats.nct.sf(limit, 8, shift) == pytest.approx(0.8, abs=0.002)
     assert detectable_effect(full_factorial(1)) == np.inf
     assert "if few interactions are real" in describe_power(fraction(6, 16), noise=0.3)
