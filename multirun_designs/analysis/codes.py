@@ -1,9 +1,11 @@
-"""Which level of a factor a cell or a typed value means."""
+"""Which level of a factor a cell or a typed value means, and which group a row is in."""
 
+from collections.abc import Sequence
 from math import isclose
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from multirun_designs.design import coding
 from multirun_designs.spec import Factor
@@ -30,6 +32,15 @@ def centre_code(value: Any, factor: Factor) -> float | None:
     if all(abs(here - float(centre)) > 1e-6 * abs(high - low) for centre in centres):
         return None
     return float(np.sign(high - low) * scale.coded([here])[0].round(5)) if scale.numeric else 0.0
+
+
+def group_labels(table: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    cells = [
+        [f"{name}={cell}" if len(columns) > 1 else str(cell) for cell in table[name]]
+        for name in columns
+    ]
+    labels = [", ".join(row) for row in zip(*cells, strict=True)]
+    return np.array(labels if columns else [""] * len(table), dtype=object)
 
 
 def number(value: Any) -> float:

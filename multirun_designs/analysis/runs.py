@@ -5,7 +5,7 @@ they count once. Runs are put in one order, so that the order of the rows change
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -13,14 +13,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from multirun_designs.analysis.codes import centre_code, level_position, number
+from multirun_designs.analysis.checks import check_table
+from multirun_designs.analysis.codes import centre_code, group_labels, level_position, number
 from multirun_designs.analysis.contrasts import Questions
 from multirun_designs.analysis.estimates import ROUNDING, Fit
-from multirun_designs.analysis.expressions import check_contrasts
 from multirun_designs.analysis.layout import Point, layout_of, numbered
 from multirun_designs.analysis.looks import looks_at
 from multirun_designs.console import count
-from multirun_designs.errors import UserError
 from multirun_designs.spec import Factor, Level, Spec
 
 OFF_DESIGN = -9
@@ -49,7 +48,7 @@ class Runs:
         self.states = self._states()
         self.confirming = self.values(spec.confirm or "") > 0
         done = (self.states == "done") & ~self.confirming
-        _check(table, spec, any_done=bool(done.any()))
+        check_table(table, spec, any_done=bool(done.any()))
         self.unfinished = int((~done & ~self.confirming).sum())
         self._centres: dict[str, tuple[float, float]] = {}
         """Of each factor that has centre runs: their value, and its code."""
@@ -60,7 +59,7 @@ class Runs:
         if self.is_list:
             self.listed = tuple(sorted(set(map(tuple, self.points[placed].tolist()))))
         self.blocks = self._numbers(spec.block) + 1
-        self.labels = self._labels(spec.groups)
+        self.labels = group_labels(table, spec.groups)
         self.groups = tuple(sorted(set(self.labels[placed]), key=_by_value)) or ("",)
         self.settings = numbered(self.points)
         self._seeds = self._numbers(spec.replicate)
@@ -151,7 +150,8 @@ class Runs:
     @cached_property
     def _models(self) -> np.ndarray:
         """Rows share a number where they differ only in groups that score."""
-        trained = self._labels([name for name in self.spec.groups if name not in self.spec.scoring])
+        names = [name for name in self.spec.groups if name not in self.spec.scoring]
+        trained = group_labels(self.table, names)
         keys = pd.DataFrame({"setting": self.settings, "seed": self._seeds, "group": self.labels})
         repeat = keys.groupby(list(keys)).cumcount()
         return numbered(
@@ -264,14 +264,6 @@ class Runs:
             return np.zeros(len(self.table), dtype=int)
         return pd.factorize(self.table[column], sort=True)[0]
 
-    def _labels(self, names: Sequence[str]) -> np.ndarray:
-        cells = [
-            [f"{name}={cell}" if len(names) > 1 else str(cell) for cell in self.table[name]]
-            for name in names
-        ]
-        labels = [", ".join(row) for row in zip(*cells, strict=True)]
-        return np.array(labels if names else [""] * len(self.table), dtype=object)
-
 
 def is_list(table: pd.DataFrame, spec: Spec) -> bool:
     """Whether rows are compared with a reference row: where a factor has more than two levels,
@@ -282,31 +274,6 @@ def is_list(table: pd.DataFrame, spec: Spec) -> bool:
         return False
     changed = [[level_position(cell, f) != 0 for cell in table[f.name]] for f in spec.factors]
     return set(np.sum(changed, axis=0).tolist()) == {0, 1}
-
-
-def _check(table: pd.DataFrame, spec: Spec, any_done: bool) -> None:
-    if not spec.factors or not spec.responses:
-        raise UserError("An analysis needs at least one factor and one response.")
-    if not 0 < spec.alpha < 0.5:
-        raise UserError(f"alpha is an error rate between 0 and 0.5, not {spec.alpha}.")
-    for margin in (spec.margin, *(response.margin for response in spec.responses)):
-        if margin is not None and not margin > 0:
-            raise UserError(f"The margin must be above zero, not {margin}.")
-    check_contrasts(spec)
-    for factor in spec.factors:
-        if len(set(factor.levels)) < len(factor.levels) or not factor.levels:
-            raise UserError(f"The levels of {factor.name} must differ: {list(factor.levels)}.")
-    settings = [f.name for f in spec.factors] + [*spec.groups, spec.replicate, spec.block]
-    responses = [response.name for response in spec.responses]
-    used = [name for name in settings + responses if name is not None]
-    for name in used:
-        if used.count(name) > 1:
-            raise UserError(f"Column {name!r} has two roles. Give it one.")
-        if list(table.columns).count(name) > 1:
-            raise UserError(f"The table has two columns named {name!r}.")
-        if name not in table and (name in settings or (any_done and name == responses[0])):
-            known = ", ".join(map(str, table.columns))
-            raise UserError(f"The table has no column {name!r}. It has: {known}.")
 
 
 def _by_value(label: str) -> tuple[float, str]:
