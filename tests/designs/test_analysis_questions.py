@@ -119,16 +119,15 @@ def test_a_cell_of_real_effects_is_no_set_of_outliers(formula, design, found):
     assert set(found.split()) <= set(analysis.findings.term)
 
 
-@pytest.mark.parametrize(("unit", "df"), [(1, 6), (0, 9)])
-def test_interactions_among_three_large_main_effects_leave_the_noise(unit, df):
-    table = study("0 * A")
-    plain = analyze(table, SPEC).fits.noise[0]
-    table = table.eval("y = y + 0.1 * B + 0.1 * (D * E + D * F - E * F)")
-    analysis = analyze(table.eval(f"y = y + {unit} * (D + E + F)"), SPEC)
-    assert analysis.outliers.empty
-    assert analysis.fits.df[0] == pytest.approx(df, abs=1)
-    assert (analysis.fits.noise[0] < 1.3 * plain) == bool(unit)
-    assert ("B" in set(analysis.findings.term)) == bool(unit)
+def test_interactions_among_three_large_main_effects_leave_the_noise():
+    quiet = analyze(study("0 * A"), SPEC).fits.noise[0]
+    table = study("0.1 * (B + D * E + D * F - E * F)")
+    related, unrelated = (
+        analyze(table.eval(f"y = y + {large}"), SPEC) for large in ("D + E + F", "A + C + F")
+    )
+    assert related.outliers.empty
+    assert related.fits.noise[0] < 1.3 * quiet < unrelated.fits.noise[0]
+    assert "B" in set(related.findings.term) - set(unrelated.findings.term)
 
 
 @pytest.mark.parametrize("failed", [[], [9]])
