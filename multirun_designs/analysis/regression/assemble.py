@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from multirun_designs.analysis.cautions import OUTLYING
+from multirun_designs.analysis.estimates import OUTLYING
 from multirun_designs.analysis.family import Family
 from multirun_designs.analysis.front import front_rows
 from multirun_designs.analysis.layout import Row
