@@ -44,6 +44,7 @@ from .report.findings import estimate as estimate
 from .report.findings import findings as findings
 from .report.listings import flat_effects as flat_effects
 from .report.naming import among as among
+from .report.naming import brief_label as brief_label
 from .report.naming import by_size as by_size
 from .report.naming import confidence as confidence
 from .report.naming import factor_names as factor_names
@@ -57,8 +58,11 @@ from .report.naming import within as within
 from .report.numbers import interval as interval
 from .report.numbers import level as level
 from .report.numbers import number as number
+from .report.outputs import written_figures as written_figures
 from .report.page import fill as fill
-from .report.page import written_figures as written_figures
+from .report.paper.folder import Source as Source
+from .report.paper.folder import write_paper as write_paper
+from .report.paper.methods import span as span
 from .report.terminal import told as told
 from .safe_csv import with_notes as with_notes
 from .safe_csv import write_csv as write_csv
@@ -90,6 +94,7 @@ from .sweep.application import App as App
 from .sweep.application import Description as Description
 from .sweep.application import Prepared as Prepared
 from .sweep.application import task_tree as task_tree
+from .sweep.defaults import under_its_defaults as under_its_defaults
 from .sweep.finish import finish as finish
 from .sweep.forecast import Forecast as Forecast
 from .sweep.forecast import forecast as forecast

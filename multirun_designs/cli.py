@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -26,7 +27,8 @@ NO_GOAL = "No best setting is named, since more {} may be better or worse. Add -
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return exit_status(partial(_run, _parser().parse_args(argv)))
+    words = sys.argv[1:] if argv is None else argv
+    return exit_status(partial(_run, _parser().parse_args(words, argparse.Namespace(words=words))))
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -102,6 +104,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--sheet", metavar="NAME", help="of a workbook with several tables")
     add("--decimal", choices=(".", ","), metavar="MARK", help="where 1,234 is ambiguous: . or ,")
     add("--report", type=Path, metavar="DIR", help="write report.html, figures and tables there")
+    add(
+        "--paper", type=Path, metavar="DIR", help="write figures, tables and methods in LaTeX there"
+    )
     add("--minitab", type=Path, metavar="FILE", help="write a Minitab worksheet: .xlsx or .csv")
     add("--force", action="store_true", help=FORCE_HELP)
     add("--json", action="store_true", help="print JSON")
@@ -141,7 +146,7 @@ def _analyze(arguments: argparse.Namespace) -> str:
     spec = replace(spec, **{name: value for name, value in rules.items() if value is not None})
     spec = replace(spec, contrasts=(*spec.contrasts, *arguments.contrast))
     folder, worksheet, written = arguments.report, arguments.minitab, []
-    places = (folder, folder and folder / "report.html", worksheet)
+    places = (folder, folder and folder / "report.html", worksheet, arguments.paper)
     inputs = [arguments.table, *map(Path, arguments.join)]
     with guarded("analyze", *places, force=arguments.force, inputs=inputs):
         if folder:
@@ -149,6 +154,8 @@ def _analyze(arguments: argparse.Namespace) -> str:
             written.append(f"Report: {folder / 'report.html'}")
         else:
             analysis = analyze(table, spec)
+        if arguments.paper:
+            written.append(_paper(arguments, table, spec))
         if worksheet:
             write_worksheet(worksheet, table, spec)
             written.append(f"Minitab worksheet: {worksheet}")
@@ -158,6 +165,16 @@ def _analyze(arguments: argparse.Namespace) -> str:
     if spec.responses and spec.responses[0].goal == "none" and not arguments.goal:
         written.insert(0, NO_GOAL.format(spec.responses[0].name))
     return "\n\n".join([as_text(analysis, terms), *written])
+
+
+def _paper(arguments: argparse.Namespace, table: Any, spec: Any) -> str:
+    from multirun_designs.report.paper.folder import Source, write_paper
+    from multirun_designs.study.study import Study
+
+    study = Study.open(arguments.table) if arguments.table.is_dir() else None
+    words = ("study" if study and Path(word) == study.folder else word for word in arguments.words)
+    source = Source(command=["python", "-m", "multirun_designs", *words], study=study)
+    return write_paper(arguments.paper, table, spec, source)
 
 
 def _report(arguments: argparse.Namespace) -> None:

@@ -1,7 +1,8 @@
 """Empty figures in the report's style, and their files.
 
 Margins are given in inches, since matplotlib's automatic layout draws each figure twice more.
-Figures are a column of a paper wide, so that their text is legible there and on a phone.
+Figures are narrow, so that their text is legible on a phone. For print they are laid out narrower
+still, and then shrunk to a column or a page, which leaves their text at 6 to 7 points.
 """
 
 import io
@@ -10,6 +11,7 @@ import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +33,10 @@ INK, QUIET, RULE = "#1f2933", "#98a2ad", "#e3e7eb"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5f4b8b", "#666666")
 MARKERS = "osD^vP<X"
 NARROW, WIDE = 4.4, 9.0
+COLUMN, PAGE, SHRINK = 3.25, 6.75, 0.85
 TEXT, SMALL = 8.5, 7.5
+
+_for_print = ContextVar("for_print", default=False)
 
 _STYLE: dict[Any, Any] = {
     "figure.autolayout": False,
@@ -72,11 +77,15 @@ _STYLE: dict[Any, Any] = {
 
 
 @contextmanager
-def styled() -> Iterator[None]:
+def styled(*, for_print: bool = False) -> Iterator[None]:
     """Draw and save inside this. It leaves the user's own matplotlib settings alone."""
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
+        before = _for_print.set(for_print)
+        try:
+            yield
+        finally:
+            _for_print.reset(before)
 
 
 def colour(index: int) -> str:
@@ -117,6 +126,8 @@ def panels(
     gap: float = 0.7,
 ) -> tuple[Figure, list[Axes]]:
     """`height` is that of one panel; `gap` is the room between two side by side."""
+    if _for_print.get():
+        width = (PAGE if width > NARROW else COLUMN) / SHRINK
     rows = -(-count // columns)
     total = top + rows * (height + bottom) + (rows - 1) * 0.3
     each = (width - left - 0.15 - gap * (columns - 1)) / columns
@@ -133,6 +144,14 @@ def panels(
         panel.yaxis.set_label_coords(-0.5 / each, 0.5)
         axes.append(panel)
     return figure, axes
+
+
+def equal_spans(axes: Sequence[Axes]) -> None:
+    """Each panel stays around its own values, and a slope means the same in all."""
+    spans = [panel.get_ylim() for panel in axes]
+    half = max(high - low for low, high in spans) / 2
+    for panel, (low, high) in zip(axes, spans, strict=True):
+        panel.set_ylim((low + high) / 2 - half, (low + high) / 2 + half)
 
 
 def legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str], columns: int = 4) -> None:
@@ -185,14 +204,33 @@ def add_footer(figure: Figure, notes: Sequence[str]) -> None:
 
 def render(figure: Figure, notes: Sequence[str]) -> Rendered:
     width, height = figure.get_size_inches()
-    add_footer(figure, notes)
-    for text in figure.findobj(Text):
-        text.set_text(plain(text.get_text()))
-    pdf, svg = io.BytesIO(), io.BytesIO()
+    _complete(figure, notes)
+    svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None})
-    use_small_font(figure)
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     drawing = printable(svg.getvalue().decode()).encode()  # tick labels are set while drawing
     size = f'height="{72 * height:g}pt" viewBox="0 0 {72 * width:g} {72 * height:g}"'
     inline = re.sub(rb'height="[\d.]+pt" viewBox="[^"]+"', size.encode(), drawing, count=1)
-    return Rendered(pdf.getvalue(), drawing, inline, width, height)
+    return Rendered(_pdf(figure), drawing, inline, width, height)
+
+
+def printed(figure: Figure, notes: Sequence[str]) -> bytes:
+    """The PDF of a figure that was drawn `for_print`, a column or a page wide."""
+    _complete(figure, notes)
+    figure.set_size_inches(SHRINK * figure.get_size_inches())
+    for text in figure.findobj(Text):
+        text.set_fontsize(SHRINK * float(text.get_fontsize()))
+    for line in figure.findobj(Line2D):
+        line.set_markersize(SHRINK * line.get_markersize())
+    return _pdf(figure)
+
+
+def _complete(figure: Figure, notes: Sequence[str]) -> None:
+    add_footer(figure, notes)
+    for text in figure.findobj(Text):
+        text.set_text(plain(text.get_text()))
+
+
+def _pdf(figure: Figure) -> bytes:
+    use_small_font(figure)
+    figure.savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
+    return pdf.getvalue()

@@ -64,3 +64,5 @@ class Section:
     """Text is a plain paragraph, never markup."""
     first: bool = False
     """Whether an app's section answers the study's question, and so leads the general ones."""
+    private: bool = False
+    """Whether it quotes the user's data, and so stays out of a paper's folder."""

@@ -26,6 +26,7 @@ _PLOTS: dict[str, Draw] = {
     "curves": mean_plots.curves,
     "contours": surface_plots.contours,
     "residuals": run_plots.residuals,
+    "front": lambda analysis, _, group: run_plots.front(analysis, group),
 }
 _APART = ("contours", "pareto", "half-normal", "interactions", "cube")
 _CAPTIONS = {
@@ -38,7 +39,8 @@ _CAPTIONS = {
     "interactions": "The largest two-factor interactions{}; a blue title marks a finding. Lines "
     "that are not parallel may be due to any member of the chain in the title.",
     "cube": "Cube plot{}: the mean at each corner of the largest factors that were fully crossed.",
-    "curves": "The mean at each level, with its interval, where that factor alone changes.",
+    "curves": "The mean at each level, with its interval, where that factor changes alone or "
+    "fixes the others.",
     "contours": "Contours of the fitted surface{}, with any other factor at its best. Darker is "
     "better. The dashed line bounds the settings that may be the true optimum.",
     "residuals": "Residuals of the model: with two levels, the one that holds only the findings. "
@@ -61,12 +63,14 @@ def _draw(analysis: Analysis, kind: str, response: str, group: str) -> Figure | 
     """None where the runs do not allow that plot."""
     apart = kind in _APART
     rows = rows_of(analysis.effects, response, group if apart or group else None)
-    if isinstance(analysis, Regression):
+    if kind == "front":
+        possible = response == analysis.primary
+    elif isinstance(analysis, Regression):
         if kind in _BEYOND_TWO_LEVELS:
             return _BEYOND_TWO_LEVELS[kind][0](analysis, response, group)
-        possible = kind in ("effects", "contours", "residuals") and len(rows)
+        possible = kind in ("effects", "contours", "residuals") and not rows.empty
     elif analysis.kind == "list":
-        possible = kind in ("effects", "curves", "residuals") and len(rows)
+        possible = kind in ("effects", "curves", "residuals") and not rows.empty
     else:
         possible = kind not in ("curves", "contours") and (rows["kind"] == "effect").any()
     return _PLOTS[kind](analysis, response, group) if possible else None
@@ -88,8 +92,8 @@ def plots(analysis: Analysis, *kinds: str) -> Iterator[Plot]:
 def plot(analysis: Analysis, kind: str, *, response: str = "", group: str = "") -> Figure | None:
     """One of the report's plots, or None if the runs do not allow it.
 
-    `kind` is effects, pareto, half-normal, main-effects, interactions, cube, curves, contours or
-    residuals. Without a `group`, a plot shows all groups if it can, else the first.
+    `kind` is effects, pareto, half-normal, main-effects, interactions, cube, curves, contours,
+    residuals or front. Without a `group`, a plot shows all groups if it can, else the first.
     """
     responses = [known.name for known in analysis.spec.responses]
     for value, known in ((kind, _PLOTS), (response, responses), (group, analysis.groups)):
@@ -99,7 +103,7 @@ def plot(analysis: Analysis, kind: str, *, response: str = "", group: str = "") 
     with canvas.styled():
         figure = _draw(analysis, kind, response or analysis.primary, group)
         if figure:
-            canvas.add_footer(
-                figure, [letter_key(analysis.spec, canvas.texts(figure)), *analysis.spec.notes]
-            )
+            key = letter_key(analysis.spec, canvas.texts(figure))
+            key = run_plots.number_key(analysis) if kind == "front" else key
+            canvas.add_footer(figure, [key, *analysis.spec.notes])
     return figure

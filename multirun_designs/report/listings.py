@@ -7,7 +7,14 @@ import pandas as pd
 
 from multirun_designs.analysis import Analysis
 from multirun_designs.report.findings import estimate
-from multirun_designs.report.naming import group_noun, rows_of, setting_text, some_of
+from multirun_designs.report.naming import (
+    brief_label,
+    group_noun,
+    response_label,
+    rows_of,
+    setting_text,
+    some_of,
+)
 
 ESTIMATE = {
     "label": "Term",
@@ -64,7 +71,8 @@ def in_brief(analysis: Analysis, rows: pd.DataFrame) -> pd.DataFrame:
         }
         for group, own in rows.groupby("group", sort=False)
     }
-    return pd.DataFrame(columns).reindex(rows["label"].unique()).reset_index(names="Term")
+    table = pd.DataFrame(columns).reindex(rows["label"].unique())
+    return table.rename(index=brief_label).reset_index(names="Term")
 
 
 def joint(analysis: Analysis, response: str) -> pd.DataFrame:
@@ -120,8 +128,9 @@ def front(analysis: Analysis, cost: str) -> pd.DataFrame:
     rows = analysis.front[(analysis.front["cost"] == cost) & analysis.front["on_front"]]
     rows = rows.assign(rivals=[_as_good(row.setting, row.as_good) for row in rows.itertuples()])
     settings = pd.DataFrame(list(rows["setting"]), index=rows.index)
+    cost_label, quality_label = (response_label(analysis.spec, n) for n in (cost, analysis.primary))
     bound = "at least" if cost in analysis.spec.speeds else "at most"
-    columns = {"value": f"{cost} {bound}", "quality": analysis.primary, "runs": "Runs"}
+    columns = {"value": f"{cost_label}, {bound}", "quality": quality_label, "runs": "Runs"}
     tested = rows["low"].notna().any()
     columns |= {name: ESTIMATE[name] for name in ("low", "high") if tested}
     measured = headed(analysis, rows, columns)

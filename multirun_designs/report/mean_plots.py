@@ -1,6 +1,6 @@
 """Plots of mean responses: main effects, interactions, the cube, and curves over many levels."""
 
-from itertools import combinations, product
+from itertools import combinations, islice, product
 from numbers import Real
 
 import numpy as np
@@ -55,7 +55,7 @@ def main_effects(analysis: Analysis, response: str, group: str = "") -> Figure |
         title = canvas.wrap(plot_label(analysis.spec, own["label"].iloc[0]), 20)
         panel.text(x.mean(), 1.03, title, transform=place, ha="center", va="bottom", size=SMALL)
         for spot, value in zip(x, factor.levels, strict=True):
-            text = canvas.wrap(level(value), 9)
+            text = canvas.wrap(level(value), 10)
             panel.text(spot, -0.04, text, transform=place, ha="center", va="top", size=SMALL)
         if position % across:
             panel.axvline(position % across, color=RULE, lw=0.8)
@@ -134,7 +134,9 @@ def cube(analysis: Analysis, response: str, group: str = "") -> Figure | None:
     edges = ((0.5, -0.13, 0), (-0.2, 0.5, 90), (1.34, 0.07, 36))
     for name, (x, y, angle) in zip(chosen, edges, strict=True):
         span = f"{name}\n{level(means[name].iloc[0])} → {level(means[name].iloc[-1])}"
-        panel.text(x, y, span, rotation=angle, ha="center", va="center", size=SMALL)
+        panel.text(
+            x, y, span, rotation=angle, ha="center", va="center", size=SMALL, linespacing=1.5
+        )
     panel.set(xlim=(-0.35, 1.7), ylim=(-0.27, 1.47), xticks=[], yticks=[])
     panel.set_axis_off()
     panel.set_title(f"Mean {response_label(analysis.spec, response)}{within(group)}")
@@ -154,31 +156,47 @@ def _cube_factors(analysis: Analysis, effects: pd.DataFrame) -> list[str]:
 
 
 def curves(analysis: Analysis, response: str, group: str = "") -> Figure | None:
-    """For a list of runs: each factor that changes alone, with all others at the reference."""
+    """For a list of runs: each factor that changes alone, with all others at the reference.
+
+    If none does, as under a fixed sum, the runs lie along a factor that fixes the others.
+    """
     rows = rows_of(analysis.levels, response, group or None)
     alone = {
         factor: rows.loc[[set(changed) <= {factor.name} for changed in rows["changed"]]]
         for factor in analysis.spec.factors
     }
     alone = {factor: own for factor, own in alone.items() if own["term"].nunique() > 1}
+    tied = []
+    if not alone:
+        settings = pd.DataFrame(list(rows.drop_duplicates("term")["setting"]))
+        path = (
+            f for f in analysis.spec.factors if len(settings) > 1 and settings[f.name].is_unique
+        )
+        alone = dict.fromkeys(islice(path, 1), rows)
+        tied = [factor.name for factor in analysis.spec.factors if factor not in alone][:2]
     if not alone:
         return None
     across = min(3, len(alone))
-    figure, axes = canvas.panels(len(alone), columns=across, width=WIDE if across > 1 else NARROW)
+    width, bottom = WIDE if across > 1 else NARROW, 0.48 + 0.13 * len(tied)
+    figure, axes = canvas.panels(len(alone), columns=across, width=width, bottom=bottom)
     for panel, (factor, own) in zip(axes, alone.items(), strict=True):
         own = own.assign(x=pd.Series([s[factor.name] for s in own["setting"]], own.index, object))
         used = [value for value in factor.levels if value in set(own["x"])]
         numeric = all(isinstance(value, Real) and not isinstance(value, bool) for value in used)
         spots = np.array(used if numeric else range(len(used)), dtype=float)
-        if numeric and spots.min() > 0 and spots.max() >= 8 * spots.min():
+        if numeric and not tied and spots.min() > 0 and spots.max() >= 8 * spots.min():
             spots = np.log(spots)
         own = own.assign(x=[spots[used.index(value)] for value in own["x"]]).sort_values("x")
         for name, line in own.groupby("group", sort=False):
             style = canvas.look(analysis.groups.index(name))
             panel.vlines(line["x"], line["low"], line["high"], color=style["color"], lw=0.9)
             panel.plot(line["x"], line["mean"], ls="-" if numeric else "", **style)
-        panel.set_xticks(spots, [canvas.wrap(level(value), 10) for value in used])
-        panel.set(xlabel=factor.name, ylabel=response_label(analysis.spec, response))
+        names, at = [factor.name, *tied], {each[factor.name]: each for each in own["setting"]}
+        ticks = ["\n".join(canvas.wrap(level(at[x][name]), 10) for name in names) for x in used]
+        panel.set_xticks(spots, ticks)
+        panel.set(xlabel=" above ".join(names), ylabel=response_label(analysis.spec, response))
+        panel.margins(x=0.06 if numeric else 0.25)
         panel.grid(axis="y")
+    canvas.equal_spans(axes)
     canvas.group_legend(figure, analysis.groups)
     return figure

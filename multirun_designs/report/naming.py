@@ -1,5 +1,6 @@
 """How a report names responses, groups, settings and effects, and picks their rows."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -13,6 +14,7 @@ from multirun_designs.report.numbers import level
 from multirun_designs.spec import Spec
 
 MOST_NAMED = 6
+DAGGER = "† Partly aliased: see the table of every effect"
 
 
 def rows_of(table: pd.DataFrame, response: str, group: str | None = None) -> pd.DataFrame:
@@ -105,6 +107,12 @@ def _in_letters(spec: Spec, term: str) -> str:
     return sign + "".join(codes[p] for p in parts) if all(p in codes for p in parts) else term
 
 
+def brief_label(label: str) -> str:
+    """With a mark for its partial aliases."""
+    chain, partly, _ = label.partition(PARTLY_ALIASED)
+    return f"{chain} †" if partly else chain
+
+
 def plot_label(spec: Spec, label: str) -> str:
     """A main effect keeps its name; interactions go by letters, which `letter_key` explains."""
     chain, partly, _ = label.partition(PARTLY_ALIASED)
@@ -119,7 +127,7 @@ def spelled_label(spec: Spec, label: str) -> str:
     members = label.split(" = ")
     if len(members) <= 3 and max(map(len, members)) <= 24:
         return "\n= ".join(members)
-    return textwrap.fill(plot_label(spec, label), 26)
+    return textwrap.fill(re.sub(r"(?<=\S)=", " = ", plot_label(spec, label)), 26)
 
 
 def letter_key(spec: Spec, texts: Iterable[str]) -> str:
@@ -131,5 +139,5 @@ def letter_key(spec: Spec, texts: Iterable[str]) -> str:
         f"{code}:\u00a0{name}" for code, name in zip(codes, names, strict=True) if code != name
     ]
     key = [", ".join(pairs) + "."] if used and pairs else []
-    key += ["† Partly aliased: see the table of effects."] if "†" in words else []
+    key += [f"{DAGGER}."] if "†" in words else []
     return " ".join(key)

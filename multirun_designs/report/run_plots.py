@@ -8,8 +8,10 @@ from matplotlib.ticker import EngFormatter
 
 from multirun_designs.analysis import Analysis
 from multirun_designs.report import canvas
-from multirun_designs.report.canvas import NARROW, QUIET, WIDE
-from multirun_designs.report.naming import response_label, rows_of
+from multirun_designs.report.canvas import NARROW, QUIET, SMALL, WIDE
+from multirun_designs.report.naming import response_label, rows_of, setting_text
+
+MOST_NUMBERED = 8
 
 
 def residuals(analysis: Analysis, response: str, group: str = "") -> Figure | None:
@@ -38,13 +40,25 @@ def residuals(analysis: Analysis, response: str, group: str = "") -> Figure | No
     return figure
 
 
+def number_key(analysis: Analysis) -> str:
+    return " ".join(f"{number}:\u00a0{text}." for text, number in _numbered(analysis).items())
+
+
+def _numbered(analysis: Analysis) -> dict[str, int]:
+    """The number by which `front` marks each setting, if they are few."""
+    settings = list(dict.fromkeys(map(setting_text, analysis.front["setting"])))
+    return {text: n for n, text in enumerate(settings, 1)} if len(settings) <= MOST_NUMBERED else {}
+
+
 def front(analysis: Analysis, group: str = "") -> Figure | None:
     rows = analysis.front[analysis.front["group"] == group] if group else analysis.front
     costs = list(dict.fromkeys(rows["cost"]))
     if not costs:
         return None
-    across = min(2, len(costs))
-    figure, axes = canvas.panels(len(costs), columns=across, width=WIDE if across > 1 else NARROW)
+    across, numbers = 3 if len(costs) in (3, 5, 6) else min(2, len(costs)), _numbered(analysis)
+    figure, axes = canvas.panels(
+        len(costs), columns=across, width=WIDE if across > 1 else NARROW, height=2.0
+    )
     for panel, cost in zip(axes, costs, strict=True):
         for label, own in rows[rows["cost"] == cost].groupby("group", sort=False):
             style = canvas.look(analysis.groups.index(label))
@@ -55,6 +69,9 @@ def front(analysis: Analysis, group: str = "") -> Figure | None:
             steps = "steps-pre" if cost in analysis.spec.speeds else "steps-post"
             panel.plot(best["value"], best["quality"], drawstyle=steps, lw=1, **style)
             panel.vlines(best["value"], best["low"], best["high"], color=style["color"], lw=0.7)
+            for row in own.itertuples() if numbers else ():
+                mark, spot = str(numbers[setting_text(row.setting)]), (row.value, row.quality)
+                panel.annotate(mark, spot, (4, 2), textcoords="offset points", size=SMALL)
         if panel.get_xlim()[1] >= 1e4:
             panel.xaxis.set_major_formatter(EngFormatter(sep=""))
         panel.set_xlabel(response_label(analysis.spec, cost))

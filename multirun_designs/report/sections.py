@@ -1,10 +1,12 @@
 """The sections that every report has."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from multirun_designs.analysis import Analysis
 from multirun_designs.console import count
-from multirun_designs.report import effect_plots, listings, run_plots
+from multirun_designs.report import effect_plots, listings, run_plots, tuning
 from multirun_designs.report.content import Block, Plot, Section, Table
 from multirun_designs.report.gallery import MOST_GROUPS_PLOTTED_APART, plots
 from multirun_designs.report.naming import (
@@ -14,8 +16,24 @@ from multirun_designs.report.naming import (
     within,
 )
 from multirun_designs.report.regression.tables import model_tables
+from multirun_designs.study.study import Study
 
 MOST_RESPONSES_IN_A_GRID = 12
+
+
+def results(
+    analysis: Analysis, table: pd.DataFrame, own: Sequence[Section], study: Study | None
+) -> list[Section]:
+    """In their order, with an app's `own`."""
+    parts = [section for section in own if section.first]
+    if len(analysis.effects):
+        parts += primary(analysis)
+    parts += [section for section in own if not section.first]
+    if study and study.manifest.tuning:
+        parts.append(tuning.section(study, table, analysis))
+    if len(analysis.effects):
+        parts += [costs(analysis), exploratory(analysis)]
+    return [*parts, runs(table)]
 
 
 def primary(analysis: Analysis) -> list[Section]:
@@ -94,16 +112,18 @@ def costs(analysis: Analysis) -> Section:
         "intervals: no other setting did better at less cost. Hollow points may belong on it; "
         "faint ones are shown to be worse than a setting that costs no more."
     )
+    key = run_plots.number_key(analysis)
     tables = [
         Table(
             f"front {cost}",
-            f"The setting with the best {name} for a given {response_label(analysis.spec, cost)}",
+            f"The best {name} under each limit on {response_label(analysis.spec, cost)}",
             listings.front(analysis, cost),
             True,
         )
         for cost in analysis.front["cost"].unique()
     ]
-    return Section("Quality against cost", [Plot("front", caption, figure), *tables])
+    plot = Plot("front", f"{caption} {key}".strip(), figure, key)
+    return Section("Quality against cost", [plot, *tables])
 
 
 def exploratory(analysis: Analysis) -> Section:
@@ -116,7 +136,10 @@ def exploratory(analysis: Analysis) -> Section:
         some = names[start : start + MOST_RESPONSES_IN_A_GRID]
         for group in analysis.groups[:MOST_GROUPS_PLOTTED_APART]:
             if figure := effect_plots.overview(analysis, some, group):
-                caption = f"Exploratory effects{within(group)}. A shaded cell is a finding."
+                caption = (
+                    f"Exploratory effects{within(group)}. A shaded cell is a finding: blue for a "
+                    "rise and orange for a fall, whichever of them is better."
+                )
                 footnote = "Exploratory; * marks a finding."
                 blocks.append(Plot(f"exploratory {group}", caption, figure, footnote))
     for name in names:

@@ -7,7 +7,6 @@ is said to change only by the same standard as any other finding.
 
 from dataclasses import replace
 from math import sqrt
-from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -20,23 +19,19 @@ from multirun_designs.analysis import Analysis, analyze
 from multirun_designs.console import count
 from multirun_designs.report import canvas
 from multirun_designs.report.content import Block, Plot, Section, Table
-from multirun_designs.report.naming import among, is_main, response_label, rows_of
+from multirun_designs.report.naming import among, group_noun, is_main, response_label, rows_of
 from multirun_designs.report.numbers import interval, level, number, places
 from multirun_designs.report.shareable import plain
 from multirun_designs.study import trials as stored
-from multirun_designs.study.study import Study, read_manifest
+from multirun_designs.study.study import Study
 from multirun_designs.study.trials import Setting, Trial
 
 MOST_PANELS = 64
 COLUMNS = 4
 
 
-def sections(folder: Path, table: pd.DataFrame, analysis: Analysis) -> list[Section]:
-    """None, unless `folder` is a tuned study."""
-    manifest = read_manifest(folder)
-    if manifest is None or manifest.tuning is None:
-        return []
-    study, key = Study(folder, manifest), manifest.tuning.key
+def section(study: Study, table: pd.DataFrame, analysis: Analysis) -> Section:
+    key = stored.tuning_of(study).key
     trials, response = stored.trials_by_point(study), stored.tuned_by(study)
     blocks: list[Block] = [" ".join(stored.account(study))]
     if response and response in table and trials:
@@ -58,12 +53,12 @@ def sections(folder: Path, table: pd.DataFrame, analysis: Analysis) -> list[Sect
         for start in range(0, min(len(ordered), MOST_PANELS), 16):
             shown = {at: trials[at] for at in ordered[start : start + 16]}
             caption = (
-                f"{label} against {key} at each point. The runs have other seeds than the "
-                "trials, so the choice does not flatter them. tuning.csv has every trial."
+                f"{label} against {key} at each point, all on one scale. The runs have other seeds "
+                "than the trials, so the choice does not flatter them. tuning.csv has every trial."
             )
             name = f"tuning-{start // 16 + 1}" if start else "tuning"
             blocks.append(Plot(name, caption, _curves(study, shown, scores, label)))
-    return [Section(f"Tuning {key}", blocks)]
+    return Section(f"Tuning {key}", blocks)
 
 
 def _changes(
@@ -116,12 +111,12 @@ def _told(analysis: Analysis, both: pd.DataFrame, key: str, label: str) -> list[
             shown.append(f"{row.label}{among(analysis, row.group)} {how}, from {old} to {new}")
         limits = interval(change - row.reach, change + row.reach, change)[1]
         rows.append(
-            ({"group": row.group} if len(analysis.groups) > 1 else {})
-            | {"effect": row.label, "untuned": before, "tuned": row.effect, "change": change}
-            | {"interval": limits if pd.notna(row.reach) else ""}
-            | {"with tuning": how if found else "no change shown"}
+            ({group_noun(analysis.spec): row.group} if len(analysis.groups) > 1 else {})
+            | {"Term": row.label, "Untuned": before, "Tuned": row.effect, "Change": change}
+            | {"Interval": limits if pd.notna(row.reach) else ""}
+            | {"With tuning": how if found else "no change shown"}
         )
-    sentence = f"With tuning, {'; '.join(shown)}." if shown else "No effect is shown to change."
+    sentence = f"With tuning, {'; '.join(shown) or 'no effect is shown to change'}."
     caption = (
         f"Effects on {label} at the config's own {key} and at each point's best, with "
         "simultaneous intervals for the change. Where a point's value changed, its untuned score "
@@ -148,7 +143,7 @@ def _curves(
         width=canvas.WIDE if columns > 2 else canvas.NARROW,
         height=1.15,
         top=0.55 + extra,
-        bottom=0.3 + max(extra, 0.18),
+        bottom=0.48 + extra / 2,
         gap=0.5,
     )
     values = sorted({trial.value for each in trials.values() for trial in each})
@@ -182,6 +177,9 @@ def _curves(
         panel.set_title(titles[index], size=6.5)
         panel.set_ylabel(label if index % columns == 0 else "")
         panel.set_xlabel(key if index >= len(axes) - columns else "")
+    canvas.equal_spans(axes)
+    if not any(trial.status == "failed" for each in trials.values() for trial in each):
+        del looks["failed trial"]
     handles = [Line2D([], [], **look) for look in looks.values()]
     canvas.legend(figure, handles, list(looks), columns=4 if columns > 2 else 2)
     return figure

@@ -14,6 +14,7 @@ from multirun_designs.report.listings import flat_effects
 from multirun_designs.report.shareable import plain_table, shareable
 from multirun_designs.safe_csv import with_notes, write_csv
 from multirun_designs.spec import Response, Spec
+from multirun_designs.study.study import Study, read_manifest
 from multirun_designs.tables.load import load_study
 
 Sections = Callable[[Analysis], Sequence[Section]]
@@ -46,22 +47,20 @@ def _write(
     folder: Path, table: pd.DataFrame, analysis: Analysis, sections: Sections | None
 ) -> None:
     # matplotlib and Jinja load only now: printing a summary should not wait for them.
-    from multirun_designs.report import canvas, method, page, tuning
-    from multirun_designs.report import sections as standard
+    from multirun_designs.report import canvas, method, page
+    from multirun_designs.report.sections import results
 
-    effects = plain_table(flat_effects(analysis))
-    write_csv(folder / "effects.csv", with_notes(effects, analysis.spec.notes))
+    write_effects(folder, analysis)
+    manifest = read_manifest(folder)
     with canvas.styled():
         own = sections(analysis) if sections else []
-        parts = [section for section in own if section.first]
-        if len(analysis.effects):
-            parts += standard.primary(analysis)
-        parts += [section for section in own if not section.first]
-        parts += tuning.sections(folder, table, analysis)
-        if len(analysis.effects):
-            parts += [standard.costs(analysis), standard.exploratory(analysis)]
-        parts += [standard.runs(table), method.method(analysis)]
-        page.write_page(folder, analysis, len(table), parts)
+        parts = results(analysis, table, own, Study(folder, manifest) if manifest else None)
+        page.write_page(folder, analysis, len(table), [*parts, method.method(analysis)])
+
+
+def write_effects(folder: Path, analysis: Analysis) -> None:
+    effects = plain_table(flat_effects(analysis))
+    write_csv(folder / "effects.csv", with_notes(effects, analysis.spec.notes))
 
 
 def _awaiting_results(spec: Spec) -> Spec:

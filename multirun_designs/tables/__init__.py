@@ -1,1 +1,1 @@
-"""Tables in and out: anyone's spreadsheet as a study, and results as CSV, LaTeX or a worksheet."""
+"""Tables in and out: anyone's spreadsheet as a study, and results as a worksheet."""

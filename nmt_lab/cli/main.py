@@ -11,6 +11,7 @@ COMMANDS = {
     "check": ("[KEY=VALUE ...]", "try this node, and project a study's cost"),
     "status": ("STUDY", "what is done, running, failed and left"),
     "report": ("STUDY|TABLE...", "write the report again, or join saved tables"),
+    "paper": ("STUDY|TABLE...", "figures, LaTeX tables and methods to hand in"),
     "sync": ("STUDY", "send W&B the runs that it lacks"),
     "dashboard": ("STUDY", "save a W&B workspace and report that compare its runs"),
     "translate": ("RUN [FILE]", "standard input or a file, line for line"),

@@ -13,6 +13,7 @@ from multirun_designs import Analysis, Response, analyze
 from multirun_designs.app import (
     Section,
     Table,
+    brief_label,
     count,
     is_main,
     listing,
@@ -25,7 +26,7 @@ from nmt_lab.report.runs import FinishedRun
 COSTS = {
     "params": "Parameters",
     "seconds": "Seconds of training",
-    "train_flops": "Training FLOPs",
+    "train_flops": "Training GFLOPs",
     "kv_bytes": "KV cache bytes",
     "steps": "Updates",
     "train_pairs": "Training pairs",
@@ -46,21 +47,29 @@ def size_and_budget(analysis: Analysis, table: pd.DataFrame, runs: list[Finished
     titles |= {name: COSTS[name] for name in names}
     beside = pd.DataFrame({name: rows_of(mains, name)["effect"] for name in titles})
     beside = beside.round({name: 0 for name in names if name != "seconds"}).reset_index()
+    beside["label"] = beside["label"].map(brief_label)
+    if "train_flops" in beside:
+        beside["train_flops"] /= 1e9
     caption = "What each change adds to quality, size and cost"
     if any(mains["aliases"]):
         caption += " (aliased interactions can leave a small remainder)"
     return Section(
         "Size and budget",
         [
-            " ".join([_budget(runs), _ranges(runs), *_endings(runs)]),
+            " ".join(account(runs)) or "The table does not say how long the runs trained.",
             Table(
                 "cost effects",
                 caption,
                 listings.headed(analysis, beside, {"label": "Term"} | titles),
             ),
-            *_signatures(runs),
+            *signatures(runs),
         ],
     )
+
+
+def account(runs: list[FinishedRun]) -> list[str]:
+    """Sentences on how long the runs trained, and how large they were."""
+    return list(filter(None, [_budget(runs), _ranges(runs), *_endings(runs)]))
 
 
 def _budget(runs: list[FinishedRun]) -> str:
@@ -71,7 +80,7 @@ def _budget(runs: list[FinishedRun]) -> str:
 
     settings = [train for run in runs if (train := run.files.settings().get("train"))]
     if not settings:
-        return "The runs' folders no longer say what the training budget was."
+        return ""
     text = f"The training budget was {listing(list(dict.fromkeys(map(_amount, settings))), 'or')}."
     if not varies("train_pairs"):
         return text
@@ -116,7 +125,7 @@ def _endings(runs: list[FinishedRun]) -> list[str]:
     return said
 
 
-def _signatures(runs: list[FinishedRun]) -> list[str]:
+def signatures(runs: list[FinishedRun]) -> list[str]:
     every = (run.files.metrics().get("signatures", {}) for run in runs)
     known = sorted({f"{name} {text}" for some in every for name, text in some.items()})
-    return [f"Scores come from the final weights. sacrebleu: {'; '.join(known)}."] if known else []
+    return [f"Scores come from the final weights. Signatures: {'; '.join(known)}."] if known else []

@@ -92,7 +92,7 @@ class _Dashboard:
         self._compared += analysis.spec.groups if len(analysis.groups) > 1 else ()
 
     def workspace(self, view: ws.Workspace) -> None:
-        sections = {"Effects": [wr.MarkdownPanel(markdown=_effects_text(self._analysis))]}
+        effects: list[Any] = [wr.MarkdownPanel(markdown=_effects_text(self._analysis))]
         view.name = self._title
         view.settings = ws.WorkspaceSettings(max_runs=MOST_RUNS)
         view.runset_settings = ws.RunsetSettings(filters=self._filter("train"))
@@ -105,7 +105,7 @@ class _Dashboard:
                     columns=_across(panels), rows=-(-len(panels) // _across(panels))
                 ),
             )
-            for name, panels in (sections | self._comparisons()).items()
+            for name, panels in ({"Effects": effects} | self._comparisons()).items()
         ]
 
     def report(self, view: wr.Report) -> None:
@@ -189,6 +189,7 @@ def _effects_text(analysis: Analysis) -> str:
         f"Effects on {response_label(spec, analysis.primary)}, with simultaneous "
         f"{confidence(spec)} intervals; * marks a finding."
     )
+    caption += " † Partly aliased." if table["Term"].str.endswith("†").any() else ""
     head, *body = (_row(cells) for cells in (table.columns, *table.to_numpy()))
     rule = "|" + " --- |" * len(table.columns)
     return "\n".join([_escaped(" ".join([caption, *spec.notes])), "", head, rule, *body])

@@ -1,13 +1,16 @@
 """The report of saved tables, for which no run's folder is needed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 from omegaconf import OmegaConf
 
 from multirun_designs import Spec, UserError, summary, write_report
 from nmt_lab.compose import CONF
 from nmt_lab.metrics import COSTS, SPEEDS
+from nmt_lab.report.runs import LABELS
 from nmt_lab.report.saved import RESPONSES, join
 from nmt_lab.report.sections import Sections
 
@@ -16,13 +19,19 @@ def report_tables(
     paths: Sequence[Path], out: Path, response: str | None, margin: float | None, *, claims: bool
 ) -> str:
     """Write the report into `out`, and return what to print."""
-    design, splits = join(paths, _rules(paths, response, margin))
-    main = design or splits
-    assert main is not None
-    sections = Sections(*main, out, claims=claims, splits=splits if design else None)
-    analysis = write_report(out, *main, sections)
+    table, spec, sections = joined(paths, out, response, margin, claims=claims)
+    analysis = write_report(out, table, spec, sections)
     files = f"Tables: {out / 'effects.csv'} and {out / 'tables'}\nReport: {out / 'report.html'}"
     return "\n\n".join(filter(None, [summary(analysis), sections.summary(), files]))
+
+
+def joined(
+    paths: Sequence[Path], out: Path, response: str | None, margin: float | None, *, claims: bool
+) -> tuple[pd.DataFrame, Spec, Sections]:
+    design, splits = join(paths, replace(_rules(paths, response, margin), labels=LABELS))
+    main = design or splits
+    assert main is not None
+    return *main, Sections(*main, out, claims=claims, splits=splits if design else None)
 
 
 def _rules(paths: Sequence[Path], response: str | None, margin: float | None) -> Spec:

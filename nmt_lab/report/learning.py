@@ -1,4 +1,4 @@
-"""How the runs learned: overfitting, learning curves, and what their translations look like."""
+"""How the runs learned: overfitting, learning curves, and what their outputs look like."""
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ from multirun_designs.app import (
     setting_text,
     within,
 )
+from nmt_lab.metrics import METRICS
 from nmt_lab.report.runs import FinishedRun
 
 ACCURACIES = {
@@ -38,7 +39,6 @@ CURVES = {
     "train_acc": "Training accuracy",
     "valid_acc": "Validation accuracy",
     "valid_loss": "Validation loss",
-    "chrf": "Validation chrF",
 }
 
 
@@ -119,32 +119,34 @@ def curves(analysis: Analysis, runs: list[FinishedRun]) -> Section:
     largest = by_size(effects[is_main(effects)])["factors"]
     factor = largest.iloc[0][0] if len(largest) else analysis.spec.factors[0].name
     outlying = set(rows_of(analysis.outliers, analysis.primary)["run"])
+    recorded = {run: run.files.curves() for run in runs}
+    logged = {name for each in recorded.values() for name in each} - set(CURVES)
+    scores = [r.name for r in analysis.spec.responses if r.name in logged and r.name in METRICS]
+    titles = CURVES | {name: f"Validation {METRICS[name].label}" for name in scores[:1]}
     blocks: list[Block] = []
     for group in analysis.groups:
-        own = [
-            run
-            for run in runs
-            if run.group == group and {"step", *CURVES} <= set(run.files.curves())
-        ]
-        if own:
+        own = [r for r in runs if r.group == group and {"step", *titles} <= set(recorded[r])]
+        if any(len(recorded[run]["step"]) > 1 for run in own):
             caption = f"A line for each of {len(own)} runs{within(group)}, coloured by {factor}."
             odd = [run for run in own if run.row["run"] in outlying]
             named = (
                 f"Dashed, as outlying: {listing([run.row['run'] for run in odd])}." if odd else ""
             )
-            figure = _lines(own, odd, factor, group)
+            figure = _lines(own, odd, factor, group, titles)
             blocks.append(Plot(f"learning curves {group}", f"{caption} {named}", figure, named))
     return Section("Learning curves", blocks)
 
 
-def _lines(runs: list[FinishedRun], odd: list[FinishedRun], factor: str, group: str) -> Figure:
+def _lines(
+    runs: list[FinishedRun], odd: list[FinishedRun], factor: str, group: str, titles: dict[str, str]
+) -> Figure:
     figure, axes = canvas.panels(
-        4, columns=4, width=canvas.WIDE, height=1.7, left=0.5, top=0.5, gap=0.5
+        len(titles), columns=len(titles), width=canvas.WIDE, height=1.7, left=0.5, top=0.5, gap=0.5
     )
     levels = sorted({run.row[factor] for run in runs}, key=lambda x: (isinstance(x, str), x))
     shades = [canvas.colour(levels.index(run.row[factor])) for run in runs]
     recorded = [pd.DataFrame(run.files.curves()) for run in runs]
-    for panel, (name, title) in zip(axes, CURVES.items(), strict=True):
+    for panel, (name, title) in zip(axes, titles.items(), strict=True):
         lines = [each[["step", name]].to_numpy() for each in recorded]
         panel.add_collection(LineCollection(lines, colors=shades, linewidths=0.8, alpha=0.6))
         ends = np.array([line[-1] for line in lines])
@@ -186,4 +188,4 @@ def samples(analysis: Analysis, runs: list[FinishedRun]) -> Section:
             about.append(f"{title} run{within(group)}, with {score}: {setting}.")
         caption = f"Validation sentences{within(group)}, evenly spaced and the same for every run"
         blocks += [*about, Table(f"samples {group}", caption, table)]
-    return Section("Sample translations", blocks)
+    return Section("Sample outputs", blocks, private=True)

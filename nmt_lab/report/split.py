@@ -119,8 +119,5 @@ def _plot(analysis: Analysis, rows: pd.DataFrame, runs: pd.DataFrame) -> Figure:
         panel.set(title=group, xlabel="d_k above, d_v below")
         panel.set_ylabel(response_label(analysis.spec, analysis.primary))
         panel.grid(axis="y")
-    spans = [panel.get_ylim() for panel in axes]
-    half = max(high - low for low, high in spans) / 2
-    for panel, (low, high) in zip(axes, spans, strict=True):
-        panel.set_ylim((low + high) / 2 - half, (low + high) / 2 + half)
+    canvas.equal_spans(axes)
     return figure

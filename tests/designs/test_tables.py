@@ -14,7 +14,6 @@ from multirun_designs.errors import UserError
 from multirun_designs.safe_csv import guard, unguard, write_csv
 from multirun_designs.spec import Factor, Response, Spec
 from multirun_designs.tables.joined import join_responses
-from multirun_designs.tables.latex import latex_table
 from multirun_designs.tables.minitab import worksheet, write_worksheet
 from multirun_designs.tables.read import read_table
 
@@ -151,7 +150,6 @@ def test_control_characters_reach_no_output(read, tmp_path):
     table, spec = read(text().replace("speed", "sp\x1b[2Jeed"))
     assert spec.factors[2].name == "sp [2Jeed"
     dirty = "a\x1b\x00\x7f\x9b\u202eb"
-    assert r"a     b & $\beta$2" in latex_table([dirty, "β2"], [], [False] * 2, "")
     for name in ("sheet.csv", "sheet.xlsx"):
         write_worksheet(tmp_path / name, table.assign(run=dirty), spec)
     for reader, name in ((pd.read_csv, "sheet.csv"), (pd.read_excel, "sheet.xlsx")):
@@ -454,15 +452,6 @@ def test_worksheet_keeps_text_as_text_and_reads_back(tmp_path, ending):
         assert {cell.data_type for row in sheet for cell in row} == {"s", "n"}
 
 
-def test_a_large_latex_table_is_split_into_pages_and_loses_no_cell():
-    rows = [[f"r{row}c{column}" for column in range(30)] for row in range(60)]
-    pages = latex_table(rows[0], rows[1:], [False] * 30, "Runs").split(r"\clearpage")
-    cells = [re.findall(r"r\d+c\d+", page) for page in pages]
-    assert len(pages) == 4
-    assert {cell for page in cells for cell in page} == {cell for row in rows for cell in row}
-    assert all(page[0] == "r0c0" for page in cells)
-
-
 @pytest.mark.parametrize(("name", "seeds"), [("train.seed", 3), ("Random Seed", 2)])
 def test_a_seed_under_a_longer_name_is_no_factor(read, name, seeds):
     rows = [[7, seed, *row[:3], row[3] + seed] for seed in range(seeds) for row in ROWS]
@@ -476,14 +465,6 @@ def test_words_for_three_levels_are_not_coded_in_silence(read):
     table, spec = read(text(["size", "y"], rows))
     assert list(table["size"][:3]) == [1, -1, 0]
     assert "size: small, medium, large are coded -1, 0, 1." in spec.notes
-
-
-def test_latex_prints_names_as_they_are():
-    latex = latex_table(["a_b", "50%"], [[r"\input{x} & $", "−1"]], [False, True], "#1 × 2")
-    assert r"a\_b & 50\% \\" in latex
-    assert r"\textbackslash{}input\{x\} \& \$ & $-$1 \\" in latex
-    assert r"\caption{\#1 $\times$ 2}" in latex
-    assert r"_\allowbreak{}\_" in latex_table(["a"], [["_" * 50]], [False], "")
 
 
 def test_responses_from_elsewhere_join_by_run(tmp_path):

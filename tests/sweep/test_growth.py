@@ -218,3 +218,10 @@ def test_no_folder_of_a_path_reaches_a_runs_name(quick):
     names = quick("site=/home/me/a.tsv,/home/me/old/a.tsv,/home/me/b.tsv").column("run")
     assert (names[0], names[2]) == ("sitea.tsv-seed1", "siteb.tsv-seed1")
     assert re.fullmatch(r"sitea.tsv-seed1-\w{8}", names[1])
+
+
+def test_a_study_records_each_command_that_added_runs(quick):
+    for line in ("a=0,1 seed=1", "a=0,1 seed=2", "a=0,1 seed=1,2 study.alpha=0.1"):
+        quick(line)
+    commands = Study.open("s").manifest.commands
+    assert [words[-1] for words in commands] == ["seed=1", "seed=2"]

@@ -167,10 +167,10 @@ def test_what_cannot_be_tuned_is_refused_before_any_trial(quick, line, message):
 def test_the_report_says_which_effect_tuning_reverses(quick):
     quick(f"a=0,1 b=0,1 c=0,1 shape=round,square rate=0.2 {TUNE}", toy.tunable)
     table, spec = load_study(Path("s"))
-    (found,) = section.sections(Path("s"), table, analyze(table, spec))
+    found = section.section(Study.open("s"), table, analyze(table, spec))
     _, changes, effects, plot = found.blocks
     assert changes.startswith("With tuning, a changes sign, from +")
-    a = effects.data.set_index("effect").loc["a"]
+    a = effects.data.set_index("Term").loc["a"]
     untuned = math.log2(0.2 / 0.5 * 16) ** 2 - math.log2(0.2 / 0.5) ** 2 - 1
-    assert (a["untuned"], a["tuned"]) == pytest.approx((untuned, -1), abs=0.15)
+    assert (a["Untuned"], a["Tuned"]) == pytest.approx((untuned, -1), abs=0.15)
     assert len(plot.figure.axes) == 16
