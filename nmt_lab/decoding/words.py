@@ -10,10 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nmt_lab.model.kernels import linear
+from nmt_lab.decoding import trees
+from nmt_lab.decoding.products import product_with
+from nmt_lab.symbols import EOS
 
-LOGITS = 2**18
-FEWEST_ROWS = 64
+LOGITS = 2**19
+FEWEST_ROWS = 128
 """A part has about so many logits, but enough rows to be worth a pass over the output matrix."""
 
 Rules = Callable[[Tensor, slice], None]
@@ -21,34 +23,56 @@ Rules = Callable[[Tensor, slice], None]
 
 
 class OutputLayer:
-    def __init__(self, weight: Tensor, rows: int) -> None:
-        """For a batch of `rows` hypotheses. Many pay for a copy that is quicker to multiply."""
-        many = weight.is_cpu and rows >= FEWEST_ROWS
-        self.weight = weight.T.contiguous().T if many else weight
+    def __init__(self, weight: Tensor, sentences: int, beam: int) -> None:
+        self.logits, self.k = product_with(weight, None, sentences * beam), min(beam, len(weight))
         cached = max(FEWEST_ROWS, LOGITS // len(weight)) * torch.get_num_threads()
-        self.part = cached if weight.is_cpu else rows
+        self.most_rows = cached if weight.is_cpu else sentences * beam
 
-    def likeliest(self, states: Tensor, k: int, forbid: Rules) -> tuple[Tensor, Tensor]:
-        """(rows, width) → log-probabilities and words, twice (rows, k), best first."""
+    def likeliest(
+        self, states: Tensor, live: np.ndarray, forbid: Rules
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For the `live` rows of `states`, log-probabilities and words: twice (rows, k)."""
+        states = states.index_select(0, torch.from_numpy(live).to(states.device))
+        parts = -(-len(live) // self.most_rows)
         found = []
-        for first in range(0, len(states), self.part):
-            rows = slice(first, first + self.part)
-            logits = linear(states[rows], self.weight).float()
+        for part in range(parts):
+            rows = slice(len(live) * part // parts, len(live) * (part + 1) // parts)
+            logits = self.logits(states[rows]).float()
             log_p = torch.log_softmax(logits, 1, out=logits)
             forbid(log_p, rows)
-            found.append(pop_largest(log_p, k))
-        log_p, words = (torch.cat(parts) for parts in zip(*found, strict=True))
-        return log_p, words
+            found.append(pop_largest(log_p, self.k))
+        largest, words = map(np.concatenate, zip(*found, strict=True))
+        return largest, words
 
 
-def pop_largest(x: Tensor, k: int) -> tuple[Tensor, Tensor]:
+def text_rules(full: np.ndarray) -> Rules:
+    """No PAD or BOS, and only EOS for the hypotheses that are `full`."""
+
+    def forbid(log_p: Tensor, rows: slice) -> None:
+        log_p[:, :EOS] = -torch.inf
+        if ending := np.flatnonzero(full[rows]).tolist():
+            log_p[ending, EOS + 1 :] = -torch.inf
+
+    return forbid
+
+
+def tree_rules(prefix: np.ndarray, words: np.ndarray, limits: np.ndarray) -> Rules:
+    def forbid(log_p: Tensor, rows: slice) -> None:
+        ids, *sizes = (torch.from_numpy(x[rows]).to(log_p.device) for x in (prefix, words, limits))
+        log_p.masked_fill_(~trees.allowed(ids, sizes[0], sizes[1], log_p.size(1)), -torch.inf)
+
+    return forbid
+
+
+def pop_largest(x: Tensor, k: int) -> tuple[np.ndarray, np.ndarray]:
     """As `x.topk(k)`, but it may spoil `x`. On the CPU, numpy's vectorised `argmax` is quicker."""
     if not x.is_cpu:
-        return x.topk(k)
-    numbers, rows = x.numpy(), np.arange(len(x))
-    largest, places = np.empty((len(x), k), numbers.dtype), np.empty((len(x), k), np.int64)
+        best = x.topk(k)
+        return best.values.cpu().numpy(), best.indices.cpu().numpy()
+    numbers, rows = x.numpy(), np.arange(x.size(0))
+    largest, places = np.empty((len(rows), k), numbers.dtype), np.empty((len(rows), k), np.int64)
     for rank in range(k):
         places[:, rank] = place = numbers.argmax(1)
         largest[:, rank] = numbers[rows, place]
         numbers[rows, place] = -np.inf
-    return torch.from_numpy(largest), torch.from_numpy(places)
+    return largest, places

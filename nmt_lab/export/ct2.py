@@ -13,8 +13,7 @@ import ctranslate2
 import torch
 from ctranslate2.specs import TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
 from ctranslate2.specs.common_spec import Activation
-from torch import Tensor, nn
-from torch.func import functional_call
+from torch import Tensor
 
 from multirun_designs import UserError
 from nmt_lab.export import ct2_layers
@@ -70,9 +69,9 @@ def _spec(model: Transformer, positions: Sequence[int]) -> Any:
 
     encoder.embeddings[0].weight = model.source_embedding.weight
     decoder.embeddings.weight = model.target_embedding.weight
-    if config.positions != "rotary":
-        encoder.position_encodings.encodings = _positions(model.source_embedding, positions[0])
-        decoder.position_encodings.encodings = _positions(model.target_embedding, positions[1])
+    if config.positions != "rotary":  # As tables, since its own sinusoids are not ours.
+        encoder.position_encodings.encodings = model.source_embedding.position_table(positions[0])
+        decoder.position_encodings.encodings = model.target_embedding.position_table(positions[1])
     decoder.projection.weight = model.output_weight
     decoder.projection.bias = _logit_bias(model)
     return TransformerSpec(encoder, decoder)
@@ -81,12 +80,6 @@ def _spec(model: Transformer, positions: Sequence[int]) -> Any:
 def _most_heads(model: Transformer, stack: str) -> int:
     places = (place for place in model.attentions() if place.path.startswith(stack))
     return max(getattr(place.module, "heads", 1) for place in places)
-
-
-def _positions(embedding: nn.Module, length: int) -> Tensor:
-    """What is added to a token whose own vector is zero. CTranslate2's sinusoids are not ours."""
-    zero = torch.zeros_like(embedding.get_parameter("weight")[:1])
-    return functional_call(embedding, {"weight": zero}, torch.zeros(1, length, dtype=torch.long))[0]
 
 
 def _logit_bias(model: Transformer) -> Tensor:

@@ -74,18 +74,18 @@ class Attention(nn.Module):
 
     def forward(self, x: Tensor, kv: KV, mask: Tensor | None) -> Tensor:
         """`x` is (B, T, width). `mask` broadcasts to (B, 1, T, S), and is False where hidden."""
-        heads = attend(self.project_q(x, kv), *self._keys_values(kv), mask)  # (B, H, T, d_v)
+        heads = attend(self.project_q(x, kv), *self.keys_values(kv), mask)  # (B, H, T, d_v)
         return self.output(heads.transpose(1, 2).flatten(2))  # (B, T, width)
 
     def inspect(self, x: Tensor, kv: KV, mask: Tensor | None) -> Inspection:
         """What `forward` computes with, for each head. Its kernels never hand the weights out."""
-        queries, shared = self.project_q(x, kv), self._keys_values(kv)
+        queries, shared = self.project_q(x, kv), self.keys_values(kv)
         keys, values = (t.repeat_interleave(self.heads // t.size(1), 1) for t in shared)
         scores = queries @ keys.mT * self.key_dim**-0.5
         scores = scores if mask is None else scores.masked_fill(~mask, -torch.inf)
         return Inspection(queries, keys, values, scores.softmax(3))
 
-    def _keys_values(self, kv: KV) -> tuple[Tensor, Tensor]:
+    def keys_values(self, kv: KV) -> tuple[Tensor, Tensor]:
         keys, values = (t[:, self.groups] for t in kv) if self.groups else kv
         return keys, values
 

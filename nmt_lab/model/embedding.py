@@ -29,6 +29,10 @@ class Embedding(nn.Module):
         x = torch.add(positions, nn.functional.embedding(tokens, self.weight), alpha=width**0.5)
         return add_dropped(None, x, self.dropout if self.training else 0.0)
 
+    def position_table(self, length: int) -> Tensor:
+        """What is added at the first positions: (length, width)."""
+        return self._positions(0, length).detach().expand(length, self.weight.size(1))
+
     def _positions(self, start: int, length: int) -> Tensor:
         width, device = self.weight.size(1), self.weight.device
         if self.sinusoidal:

@@ -53,11 +53,11 @@ class LatentAttention(Attention):
         product = torch.einsum(equation, grouped, weight.unflatten(0, (self.kv_heads, -1)))
         return product.reshape(*x.shape[:3], -1)
 
-    def _keys_values(self, kv: KV) -> tuple[Tensor, Tensor]:
+    def keys_values(self, kv: KV) -> tuple[Tensor, Tensor]:
         rotary, latent = kv[0][..., : self.rotary_dim], kv[0][:, 0, :, self.rotary_dim :]
         keys = split(self.key(latent), self.kv_heads)
         if self.rotary_dim:
             keys = torch.cat((rotary.expand(-1, self.kv_heads, -1, -1), keys), 3)
         if self.qk_norm:
             keys = rotate(self.key_norm(keys), 0, self.rotary_dim)
-        return super()._keys_values((keys, split(self.value(latent), self.kv_heads)))
+        return super().keys_values((keys, split(self.value(latent), self.kv_heads)))

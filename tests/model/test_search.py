@@ -1,14 +1,18 @@
 import itertools
 
+import numpy as np
 import pytest
 import torch
 
-from nmt_lab.decoding import cache, words
+from nmt_lab.decoding import words
 from nmt_lab.decoding.config import DecodingConfig
+from nmt_lab.decoding.decoders import FusedDecoder, PlainDecoder, decoder_for
 from nmt_lab.decoding.search import search_n_best
 from nmt_lab.decoding.translate import translate
 from nmt_lab.decoding.words import pop_largest
 from nmt_lab.metrics import Scorer
+from nmt_lab.model.kernels import blas
+from nmt_lab.model.pruning import keeping
 from nmt_lab.symbols import BOS, EOS
 
 
@@ -99,7 +103,7 @@ def plain_search(model, source, config, count):
     return [(t, pytest.approx(p, abs=1e-4)) for p, t in sorted(scored, reverse=True)[:count]]
 
 
-@pytest.mark.parametrize(("beam", "count"), [(1, 1), (3, 1), (4, 3), (cache.WIDEST + 1, 1)])
+@pytest.mark.parametrize(("beam", "count"), [(1, 1), (3, 1), (4, 3), (10, 1)])
 def test_it_equals_the_plain_search(noisy, sentences, monkeypatch, beam, count):
     monkeypatch.setattr(words, "LOGITS", 1)
     monkeypatch.setattr(words, "FEWEST_ROWS", 5)
@@ -110,23 +114,47 @@ def test_it_equals_the_plain_search(noisy, sentences, monkeypatch, beam, count):
     assert len({len(found[0][0]) for found in expected}) > 2
 
 
-def test_the_shared_cache_equals_the_plain_one(noisy, variant, sentences):
+LEFT = ["encoder.1.1", "decoder.2.1", "decoder.2.2", "decoder.2.3", "cross.1.1", "cross.1.3"]
+
+
+@pytest.mark.parametrize(("pruned", "openblas"), [(False, True), (True, False)])
+@torch.inference_mode()
+def test_the_fused_decoder_equals_the_plain_one(
+    noisy, variant, sentences, monkeypatch, pruned, openblas
+):
+    monkeypatch.setattr(blas, "suits", lambda a, b: openblas)
     model, source = noisy(**variant), sentences([4, 1, 3, 2])
-    caches, beam = (cache.start(model, source, 3, 5), model.encode(source)), 1
-    for kept in ([0, 1, 2, 3], [0, 1, 2, 3], [0, 3, 2], [2, 1], [1]):
-        tokens = torch.randint(EOS + 1, 20, (len(caches[0].source_mask) * beam, 1))
-        torch.testing.assert_close(*(model.decode(tokens, each) for each in caches))
-        parents = torch.tensor(kept)[:, None] * beam + torch.randint(beam, (len(kept), 3))
-        for each in caches:
-            each.keep_sentences(torch.tensor(kept))
-            each.keep_hypotheses(parents.flatten())
-        beam = 3
-    assert isinstance(caches[0].layers[0], cache.SharedCache) != ("kv_latent" in variant)
+    model = keeping(model, LEFT) if pruned else model
+    fused, plain = decoder_for(model, source, 9, 10), PlainDecoder(model, source)
+    assert isinstance(fused, FusedDecoder)
+    prefix, n, beam, rng = np.full((4, 1), BOS), 4, 1, np.random.default_rng(0)
+    for kept in (None, None, [0, 3, 2], None, None, None, [2, 1], None, [1], None):
+        assert torch.allclose(fused.step(prefix), plain.step(prefix), atol=2e-5)
+        order = np.array(kept or range(n))
+        parents = order[:, None] * beam + rng.integers(beam, size=(len(order), 9))
+        for decoder in (fused, plain):
+            decoder.keep(order, parents)
+        n, beam = parents.shape
+        prefix = np.hstack((prefix[parents.ravel()], rng.integers(20, size=(n * beam, 1))))
+
+
+def test_a_diverged_model_gives_an_empty_line(build, sentences):
+    model = build()
+    model.output_weight.data[5] = torch.nan
+    assert search(model, sentences([3, 1]), decoding()) == [([], -torch.inf)] * 2
+
+
+@pytest.mark.parametrize("kind", ["register_forward_pre_hook", "register_forward_hook"])
+def test_a_search_calls_hooks(build, sentences, kind):
+    model, calls = build(), []
+    getattr(model.decoder[1].cross_attention.output, kind)(lambda *_: calls.append(1))
+    search(model, sentences([3]), decoding())
+    assert calls
 
 
 def test_pop_largest_equals_torch():
     x = torch.randn(50, 401)
-    assert all(map(torch.equal, pop_largest(x.clone(), 4), x.topk(4)))
+    assert all(map(np.array_equal, pop_largest(x.clone(), 4), x.topk(4)))
 
 
 def test_scores_equal_sacrebleu():
