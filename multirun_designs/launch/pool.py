@@ -5,7 +5,7 @@ that run. It serves any sweeper; ours hands it configs that are already composed
 """
 
 import sys
-from collections import deque
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,12 +14,14 @@ from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.plugins import Plugins
 from hydra.core.singleton import Singleton
 from hydra.core.utils import JobReturn, JobStatus, run_job, setup_globals
 from hydra.types import HydraContext, TaskFunction
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from multirun_designs.launch import workers
+from multirun_designs.launch.order import best_next
 from multirun_designs.launch.settings import PoolSettings
 from multirun_designs.launch.slots import Needs, Slots
 from multirun_designs.launch.system import require_posix
@@ -35,6 +37,36 @@ class Task:
     needs: Needs
     settings: Sequence[str] = ()
     """Overrides of plain values, which the worker sets on `config`."""
+    cost: float = 1.0
+    block: int = 1
+
+
+class Queue:
+    """The tasks that wait, and how long those that have started took for their cost."""
+
+    def __init__(self, tasks: Sequence[Task], slots: int) -> None:
+        self._tasks, self._slots = tasks, slots
+        self.waiting = list(range(len(tasks)))
+        self._started: dict[int, float] = {}
+        self._cost = self._seconds = 0.0
+
+    def next(self) -> int:
+        tasks, now = self._tasks, time.monotonic()
+        if tasks[self.waiting[0]].block != tasks[self.waiting[-1]].block:
+            return self.waiting[0]
+        pace = self._cost / self._seconds if self._seconds else 0.0
+        left = [max(0, tasks[i].cost - pace * (now - at)) for i, at in self._started.items()]
+        return self.waiting[best_next([tasks[i].cost for i in self.waiting], left, self._slots)]
+
+    def start(self, index: int) -> None:
+        self.waiting.remove(index)
+        self._started[index] = time.monotonic()
+
+    def end(self, index: int, returned: bool) -> None:
+        seconds = time.monotonic() - self._started.pop(index)
+        if returned:
+            self._cost += self._tasks[index].cost
+            self._seconds += seconds
 
 
 class Pool:
@@ -48,7 +80,7 @@ class Pool:
             self._serve(self.settings.threads or 1)
 
     def _serve(self, threads: int) -> None:
-        ours = (__name__, type(self._function).__module__, "hydra.core.plugins")
+        ours = (f"{__package__}.preload", type(self._function).__module__)
         workers.start_server([*ours, *self.settings.preload], threads)
 
     def slots(self, planned: list[Needs], gpus_found: int | None = None) -> Slots:
@@ -62,18 +94,22 @@ class Pool:
         ended: Callable[[int, bool, Any], None],
         tick: Callable[[bool], None] = lambda spare: None,
     ) -> None:
-        """Start `tasks` in order. `ended` gets (index, whether it returned, value or error).
+        """Run `tasks`, in order but for the last few. `ended` gets (index, whether it returned,
+        value or error).
 
         `tick` is called at every change and once a second, with whether a slot stands idle.
         """
         self._serve(slots.threads)
         state = Singleton.get_state()
-        waiting = deque(enumerate(tasks))
+        queue = Queue(tasks, slots.at_once)
         running: dict[Workers, tuple[int, list[str]]] = {}
         try:
-            while waiting or running:
-                while waiting and (gpus := slots.take(waiting[0][1].needs)) is not None:
-                    index, task = waiting.popleft()
+            while queue.waiting or running:
+                while queue.waiting:
+                    task = tasks[index := queue.next()]
+                    if (gpus := slots.take(task.needs)) is None:
+                        break
+                    queue.start(index)
                     started = Workers(
                         partial(_job, self._context, self._function, task, index, state),
                         ranks=task.needs.ranks,
@@ -82,12 +118,13 @@ class Pool:
                         log=task.folder / "output.log",
                     )
                     running[started] = (index, gpus)
-                tick(not waiting and len(running) < slots.at_once)
+                tick(not queue.waiting and len(running) < slots.at_once)
                 workers.wait_for(running, TICK_SECONDS)
                 for each in list(running):
                     if outcome := each.outcome():
                         index, gpus = running.pop(each)
                         slots.give_back(tasks[index].needs, gpus)
+                        queue.end(index, outcome[0])
                         ended(index, *outcome)
         except KeyboardInterrupt:
             print("\nStopping the runs. Ctrl-C again kills them.", file=sys.stderr)
@@ -126,6 +163,7 @@ def _number(config: DictConfig, number: int) -> None:
 
 
 def _job(context: HydraContext, function: TaskFunction, task: Task, number: int, state: Any) -> Any:
+    state["instances"][Plugins] = Plugins.instance()  # or Hydra would load every plugin again
     Singleton.set_state(state)
     setup_globals()
     config = task.config

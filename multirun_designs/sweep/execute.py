@@ -65,6 +65,8 @@ def run_in_pool(batch: Batch, pool: Pool, slots: Slots) -> None:
             run.folder,
             planned.description.needs,
             [*planned.description.overrides, *batch.placement(run)],
+            cost=planned.description.cost,
+            block=planned.record.block or 1,
         )
         for run, planned in batch.runs
     ]
@@ -86,7 +88,7 @@ def run_in_pool(batch: Batch, pool: Pool, slots: Slots) -> None:
     def tick(spare: bool) -> None:
         progress.update()
         while spare and imports:
-            importlib.import_module(imports.pop())
+            importlib.import_module(imports.pop(0))
 
     try:
         pool.run(tasks, slots, ended=ended, tick=tick)
