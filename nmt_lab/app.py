@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +35,7 @@ from nmt_lab.heads import responses as heads
 from nmt_lab.identity import DATA, EXTEND, PRECISION, SEARCH, VALIDATION, score_identity
 from nmt_lab.metrics import ALWAYS, COSTS, METRICS, SPEEDS, Further, further_metric
 from nmt_lab.model.size import kv_bytes, parameters
-from nmt_lab.runs import RunFolder
+from nmt_lab.runs import RunFolder, package_versions
 from nmt_lab.settings import added_defaults, stated
 from nmt_lab.study import corpora, equal, sentences, task
 from nmt_lab.study.caveats import caveats, refuse_idle_epochs
@@ -88,7 +87,7 @@ class Translation(App):
     scales = dict.fromkeys((*FACTORS, *BY_RATIO), "log")
     measures = ("params", "kv_bytes")
     preload = ("nmt_lab.study.preload",)
-    report_modules = (*App.report_modules, "nmt_lab.report.sections")
+    report_modules = (*App.report_modules, "nmt_lab.report.sections", "nmt_lab.report.summary_run")
 
     def __init__(self, logger: LoggerConfig | None = None) -> None:
         """The report also goes to `logger`, which a sweep takes from its runs."""
@@ -252,7 +251,7 @@ class Translation(App):
         package, source = Path(__file__).parent, hashlib.sha256()
         for path in sorted(path for pattern in RESULT_CODE for path in package.glob(pattern)):
             source.update(path.read_bytes())
-        return f"{version('nmt-lab')}+{source.hexdigest()[:8]}"
+        return f"{package_versions()['nmt-lab']}+{source.hexdigest()[:8]}"
 
     def study_name(self, job: str, choices: Mapping[str, Any], factors: Sequence[str]) -> str:
         chosen = [choices.get(group) for group in ("experiment", "data", "scale")]

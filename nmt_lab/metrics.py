@@ -8,6 +8,7 @@ import pkgutil
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from importlib import import_module
 from typing import Any, Literal, cast, get_args
 
@@ -237,10 +238,13 @@ class Scorer:
             ) from None
 
 
-def resampling(sentences: int, draws: int = RESAMPLES) -> np.ndarray:
+@lru_cache(maxsize=4)
+def resampling(sentences: int, draws: int, /) -> np.ndarray:
     """How often each bootstrap resample holds each sentence: (draws, sentences).
 
     They depend on the number of sentences alone, so all systems on one set are paired.
     """
     random = np.random.default_rng(sentences)
-    return random.multinomial(sentences, np.full(sentences, 1 / sentences), draws).astype(float)
+    counts = random.multinomial(sentences, np.full(sentences, 1 / sentences), draws).astype(float)
+    counts.flags.writeable = False
+    return counts

@@ -11,6 +11,7 @@ import shutil
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -167,9 +168,7 @@ class RunFolder:
                 shutil.copyfile(keys, scratch)
 
     def write_versions(self, hardware: Mapping[str, str]) -> None:
-        versions = {name: _version(name) for name in PACKAGES}
-        versions |= {"python": platform.python_version()}
-        write_json(self.path / "versions.json", versions | {"hardware": hardware})
+        write_json(self.path / "versions.json", package_versions() | {"hardware": hardware})
 
     def write_progress(self, step: int, steps: int) -> None:
         write_json(self.path / "progress.json", {"step": step, "steps": steps})
@@ -281,6 +280,11 @@ def _not_a_run(folder: Path) -> str:
     what = "is a study, not a run" if is_study(folder) else "is not a run: it has no config.json"
     inside = sorted([*folder.glob("runs/*/metrics.json"), *folder.glob("*/metrics.json")])
     return f"{folder} {what}." + (f" Name a run, such as {inside[0].parent}" if inside else "")
+
+
+@cache
+def package_versions() -> dict[str, str]:
+    return {name: _version(name) for name in PACKAGES} | {"python": platform.python_version()}
 
 
 def _version(package: str) -> str:

@@ -58,12 +58,24 @@ def thread_limits(threads: int | None) -> dict[str, str]:
 
 def stop_server() -> None:
     """End the server now: left alone, it would finish its imports first."""
+    with suppress(psutil.NoSuchProcess):
+        if server := _server():
+            server.kill()
+            while server.status() != psutil.STATUS_ZOMBIE:  # multiprocessing reaps it
+                time.sleep(0.002)
+
+
+def server_is_importing() -> bool:
+    server = _server()
+    return bool(server and server.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP))
+
+
+def _server() -> psutil.Process | None:
     for child in psutil.Process().children():
         with suppress(psutil.NoSuchProcess):
             if "multiprocessing.forkserver" in " ".join(child.cmdline()):
-                child.kill()
-                while child.status() != psutil.STATUS_ZOMBIE:  # multiprocessing reaps it
-                    time.sleep(0.002)
+                return child
+    return None
 
 
 @dataclass

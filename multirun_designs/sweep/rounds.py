@@ -19,7 +19,7 @@ from omegaconf import DictConfig
 from multirun_designs.console import count
 from multirun_designs.launch.order import shuffled, with_short_tail
 from multirun_designs.launch.pool import Pool
-from multirun_designs.launch.workers import Workers
+from multirun_designs.launch.workers import Workers, server_is_importing
 from multirun_designs.study.results import write_results
 from multirun_designs.study.run import Run
 from multirun_designs.study.study import Study
@@ -114,7 +114,8 @@ class Launcher:
 
     def _probe(self, call: Any) -> Any:
         for module in self._command.app.report_modules if self._command.axes.factors else ():
-            import_module(module)  # The fork server is still at its own imports.
+            if server_is_importing():
+                import_module(module)
         return in_a_worker(call)
 
 

@@ -1,5 +1,7 @@
 """`nmt-lab` and `python -m nmt_lab`. A command's module loads only when it is chosen."""
 
+import atexit
+import gc
 import sys
 from functools import partial
 from importlib import import_module
@@ -80,4 +82,14 @@ def _dispatch(argv: list[str]) -> int:
         raise UserError(
             f"{first} is neither a command ({', '.join(COMMANDS)}) nor a KEY=VALUE. See --help."
         )
+    _collect_seldom()
     return int(import_module("nmt_lab.cli.train").main(argv))
+
+
+def _collect_seldom() -> None:
+    """Imports, a corpus and figures make many objects and little garbage.
+
+    At Python's usual pace, collecting takes a fifth of a sweep's own time, and more at its exit.
+    """
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

@@ -15,6 +15,7 @@ from nmt_lab.data.languages import Pair
 from nmt_lab.metrics import (
     ALWAYS,
     METRICS,
+    RESAMPLES,
     Further,
     Metric,
     Scorer,
@@ -94,7 +95,7 @@ def _by_function(metric: Metric, files: RunFolder, corpus: Corpus, split: str) -
 
 def _teacher_forced(stored: dict[str, np.ndarray]) -> dict[str, list[float]]:
     def ratios(name: str) -> np.ndarray:
-        totals = resampling(len(stored[name])) @ stored[name]
+        totals = resampling(len(stored[name]), RESAMPLES) @ stored[name]
         with np.errstate(invalid="ignore"):
             return np.asarray(totals[:, :2] / totals[:, 2:]).T
 

@@ -4,7 +4,11 @@ import csv
 import json
 import random
 import shutil
+import subprocess
+import sys
 from math import prod
+
+import pytest
 
 from multirun_designs.study.study import Study
 from nmt_lab.cli.main import main
@@ -79,3 +83,14 @@ def test_a_two_run_sweep_with_two_ranks_ends_with_two_runs(tmp_path, tiny_sweep,
     moved.write_text(moved.read_text().replace("cat", "cow"))
     assert main([*again, "seed=1,2"]) == 2
     assert "\n  data: " in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_the_fork_server_imports_nothing_for_plots_or_audio():
+    script = (
+        "import sys, nmt_lab.study.preload\n"
+        "assert not {'matplotlib', 'scipy.signal'} & set(sys.modules)\n"
+        "from lightning_utilities.core.imports import RequirementCache\n"
+        "assert RequirementCache('scipy')"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
