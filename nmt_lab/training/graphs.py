@@ -4,7 +4,9 @@ A small model's kernels take less time to run than to launch. A graph launches t
 and needs no compiler.
 """
 
-from collections.abc import Callable, Iterable
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import torch
@@ -29,15 +31,16 @@ class GraphedPass:
         for param, grad in zip(self._params, self._grads, strict=True):
             param.grad = grad
         self._weight = self._params[0].new_ones(())
-        self._recordings: dict[torch.Size, _Recording] = {}
+        self._recordings: dict[tuple[torch.Size, torch.Size], _Recording] = {}
         self._pool = torch.cuda.graph_pool_handle()  # one graph runs at a time: they share memory
         self._stream = torch.cuda.Stream()
 
     def __call__(self, batch: Batch, weight: float) -> Tensor:
         """Add the gradient of `weight` × loss to each `.grad`, and return the loss."""
-        if batch.source.shape not in self._recordings:
-            self._recordings[batch.source.shape] = self._record(batch)
-        recording = self._recordings[batch.source.shape]
+        shapes = batch.source.shape, batch.target.shape
+        if shapes not in self._recordings:
+            self._recordings[shapes] = self._record(batch)
+        recording = self._recordings[shapes]
         recording.source.copy_(batch.source)
         recording.target.copy_(batch.target)
         self._weight.fill_(weight)
@@ -65,6 +68,18 @@ class GraphedPass:
             self._stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(self._stream):
                 gradients()  # Libraries set themselves up for a shape, which cannot be recorded.
-            with torch.cuda.graph(graph, self._pool, self._stream, "thread_local"):
+            with _without_gc(), torch.cuda.graph(graph, self._pool, self._stream, "thread_local"):
                 private.foreach_add_(self._grads, gradients())
         return _Recording(graph, source, target, result)
+
+
+@contextmanager
+def _without_gc() -> Iterator[None]:
+    """Freeing an earlier run's graph, or a kernel that the compiler dropped, spoils a capture."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
