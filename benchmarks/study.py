@@ -12,14 +12,24 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
+
+from nmt_lab.model.kernels import processor
 
 
-def run_study(cores: list[int], overrides: list[str]) -> tuple[float, float]:
-    """Its wall time, and the seconds in which its runs trained or scored."""
+class Timing(NamedTuple):
+    wall: float
+    working: float
+    """The seconds in which runs trained or scored."""
+    outside: dict[str, float]
+    """The other core-seconds, by where they went, as the times of the runs' files show it."""
+
+
+def run_study(cores: list[int], overrides: list[str]) -> Timing:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "study")
         command = [sys.executable, "-m", "nmt_lab", "-m", "design=frac16", f"study.dir={folder}"]
-        start = time.perf_counter()
+        began, start = time.time(), time.perf_counter()
         subprocess.run(
             [*command, *overrides],
             env=os.environ | {"NMT_LAB_CACHE": str(Path(scratch, "cache"))},
@@ -29,21 +39,38 @@ def run_study(cores: list[int], overrides: list[str]) -> tuple[float, float]:
         )
         wall = time.perf_counter() - start
         runs = [json.loads(path.read_bytes()) for path in folder.glob("runs/*/metrics.json")]
-    return wall, sum(run["results"]["seconds"] + run["scoring_seconds"] for run in runs)
+        starts, ends = (
+            sorted(path.stat().st_mtime - began for path in folder.glob(f"runs/*/{name}.json"))
+            for name in ("config", "result")
+        )
+    working = sum(run["results"]["seconds"] + run["scoring_seconds"] for run in runs)
+    outside = {
+        "before the first run": len(cores) * starts[0],
+        "waiting for the last": sum(ends[-1] - end for end in ends[-len(cores) :]),
+        "after it": len(cores) * (wall - ends[-1]),
+    }
+    outside["around the runs"] = len(cores) * wall - working - sum(outside.values())
+    return Timing(wall, working, outside)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.study", description=__doc__)
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="such as scale=smoke")
-    overrides = parser.parse_args().overrides
+    parser.add_argument("--cores", type=int, choices=(1, 2), help="only with so many")
+    options = parser.parse_args()
     cores = sorted(os.sched_getaffinity(0))
-    if len(cores) < 2:
+    counts = [options.cores] if options.cores else [2, 1]
+    if len(cores) < counts[0]:
         parser.error("this needs two cores")
-    found = {count: run_study(cores[:count], overrides) for count in (2, 1)}
-    print("cores  wall, s  training and scoring, s  outside")
-    for count, (wall, working) in found.items():
-        print(f"{count:5}  {wall:7.1f}  {working:23.1f}  {1 - working / (count * wall):7.1%}")
-    print(f"Two cores are {found[1][0] / found[2][0]:.2f}× as fast as one.")
+    found = {count: run_study(cores[:count], options.overrides) for count in counts}
+    print(processor.NAME)
+    print("cores  wall, s  training and scoring, s  outside  in core-seconds")
+    for count, (wall, working, outside) in found.items():
+        share = 1 - working / (count * wall)
+        parts = ", ".join(f"{seconds:.1f} {where}" for where, seconds in outside.items())
+        print(f"{count:5}  {wall:7.1f}  {working:23.1f}  {share:7.1%}  {parts}")
+    if len(found) == 2:
+        print(f"Two cores are {found[1].wall / found[2].wall:.2f}× as fast as one.")
 
 
 if __name__ == "__main__":
