@@ -10,7 +10,7 @@ INSTALL := $(INSTALL) uv && $(VENV)/bin/uv pip install --python $(VENV) \
 	--constraint constraints.txt $(addprefix --find-links=,$(PIP_FIND_LINKS))
 endif
 
-.PHONY: study test test-slow lint setup
+.PHONY: study test test-slow test-gpu wheels lint setup
 
 # More settings go in ARGS: make study ARGS="seed=1,2"
 study: $(READY)
@@ -34,3 +34,10 @@ $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable ".[dev]"
 	touch $@
+
+# It installs nothing, so it takes the Python at hand where `make setup` has not run.
+test-gpu:
+	$(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) -m benchmarks.acceptance $(ARGS)
+
+wheels: $(READY)
+	$(VENV)/bin/python -m benchmarks.acceptance.wheels $(ARGS)

@@ -23,6 +23,18 @@ from tests.training.conftest import TIMED
 # A large epsilon makes Adam's update follow the gradient's size, which it otherwise hides.
 EXACT = ("model.dropout=0.0", "optim.clip=null", "optim.eps=1.0", "optim.lr=0.3")
 GPU = "trainer.accelerator=cuda", "trainer.cuda_graphs=true"
+# `make test-gpu` gives the tests with "graphs" or "compile" in their names a process of their own.
+WAYS = {
+    "eager": ["trainer.cuda_graphs=false"],
+    "graphs": [],
+    "graphs-accumulated": ["trainer.accumulate=3"],
+    "compile": ["trainer.cuda_graphs=false", "trainer.compile=true"],
+    "compile-graphs": ["trainer.compile=true"],
+}
+VARIANTS = [
+    "kv_heads=1 positions=rotary norm_kind=rms activation=gelu",
+    "kv_latent=8 positions=rotary qk_norm=true activation=swiglu",
+]
 
 
 def weights(folder):
@@ -72,13 +84,7 @@ def test_two_ranks_equal_one(configure, tmp_path, reference, on_ranks, accumulat
     assert_same_run(tmp_path, first, reference)
 
 
-@pytest.mark.parametrize(
-    "variants",
-    [
-        "kv_heads=1 positions=rotary norm_kind=rms activation=gelu",
-        "kv_latent=8 positions=rotary qk_norm=true activation=swiglu",
-    ],
-)
+@pytest.mark.parametrize("variants", VARIANTS)
 def test_two_ranks_equal_one_with_the_variants(configure, tmp_path, on_ranks, variants):
     settings = *EXACT, *(f"model.{word}" for word in variants.split())
     futures = on_ranks(configure(*settings, "trainer.devices=2"), tmp_path / "two")
@@ -136,13 +142,20 @@ def test_compiled_equals_eager(configure, tmp_path, reference):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize(
-    "variant",
-    ["cuda_graphs=false", "accumulate=1", "accumulate=3", "compile=true"],
-)
-def test_the_gpu_equals_the_cpu(configure, tmp_path, reference, variant):
-    config = configure(*EXACT, *GPU, "trainer.precision=fp32", f"trainer.{variant}")
+@pytest.mark.parametrize("way", WAYS)
+def test_the_gpu_equals_the_cpu(configure, tmp_path, reference, way):
+    config = configure(*EXACT, *GPU, "trainer.precision=fp32", *WAYS[way])
     assert_same_run(tmp_path, train(config, tmp_path), reference)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("way", ["eager", "graphs"])
+@pytest.mark.parametrize("variants", VARIANTS)
+def test_the_gpu_equals_the_cpu_with_the_variants(configure, tmp_path, way, variants):
+    settings = *EXACT, "trainer.precision=fp32", *(f"model.{word}" for word in variants.split())
+    cpu = train(configure(*settings), tmp_path / "cpu"), weights(tmp_path / "cpu")
+    results = train(configure(*settings, *GPU, *WAYS[way]), tmp_path / "gpu")
+    assert_same_run(tmp_path / "gpu", results, cpu)
 
 
 @pytest.mark.gpu
@@ -157,17 +170,20 @@ def test_graphs_draw_the_dropout_of_eager_steps_and_resume(configure, tmp_path, 
 
 
 @pytest.mark.gpu
-def test_graphs_equal_eager_steps_in_bf16(configure, tmp_path):
+@pytest.mark.parametrize("way", ["graphs", "compile-graphs"])
+def test_bf16_learns_as_in_eager_steps(configure, tmp_path, way):
+    if not torch.cuda.is_bf16_supported(including_emulation=False):
+        pytest.skip("this GPU has no bf16")
     settings = *EXACT, *GPU, "trainer.precision=bf16", "train.steps=30"
-    eager = train(configure(*settings, "trainer.cuda_graphs=false"), tmp_path / "eager")
-    graphed = train(configure(*settings, "trainer.cuda_graphs=true"), tmp_path / "graphs")
-    assert graphed["valid_loss"] == pytest.approx(eager["valid_loss"], rel=0.01)
+    eager = train(configure(*settings, *WAYS["eager"]), tmp_path / "eager")
+    other = train(configure(*settings, *WAYS[way]), tmp_path / way)
+    assert other["valid_loss"] == pytest.approx(eager["valid_loss"], rel=0.01)
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("graphs", ["true", "false"])
+@pytest.mark.parametrize("way", ["eager", "graphs"])
 @pytest.mark.parametrize("optim", ["adam", "muon"])
-def test_a_step_never_waits_for_the_gpu_and_the_task_is_learned(configure, tmp_path, graphs, optim):
+def test_a_step_never_waits_for_the_gpu_and_the_task_is_learned(configure, tmp_path, way, optim):
     class Forbid(Callback):
         def on_train_batch_start(self, trainer, module, batch, index):
             torch.cuda.set_sync_debug_mode("error" if 60 <= index < 90 else "default")
@@ -175,5 +191,8 @@ def test_a_step_never_waits_for_the_gpu_and_the_task_is_learned(configure, tmp_p
     # Adam first sits on a plateau, where it ignores the source. After 250 updates it has left that
     # with some seeds and not with others, on a CPU too.
     budget = "train.steps=1000", "eval.times=1", "model.heads=4", "model.dropout=0.0"
-    config = configure(*GPU, f"trainer.cuda_graphs={graphs}", f"optim={optim}", *budget)
-    assert train(config, tmp_path, callbacks=[Forbid()])["valid_acc"] > 0.95
+    config = configure(*GPU, *WAYS[way], f"optim={optim}", *budget)
+    try:
+        assert train(config, tmp_path, callbacks=[Forbid()])["valid_acc"] > 0.95
+    finally:
+        torch.cuda.set_sync_debug_mode("default")  # or one failure would fail all later tests

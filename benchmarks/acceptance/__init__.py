@@ -1,0 +1,1 @@
+"""`make test-gpu`: does nmt_lab work on this machine's GPUs, and how fast is it there?"""
