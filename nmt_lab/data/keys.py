@@ -3,6 +3,7 @@
 Runs store the keys of what they trained on, so `sentence_key` must stay as it is.
 """
 
+import re
 import string
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -23,6 +24,8 @@ _COMMON = "\xa0-\xbf\u0307\u2000-\u206f\u3000-\u3003\u3008-\u3011\ufeff"
 COMMON_MARKS = regex.compile(f"[{_COMMON}]")
 # U+0640 only stretches an Arabic word. ASCII is left to `bytes.translate`, which is quicker.
 ALL_MARKS = regex.compile(rf"(?V1)[[{_COMMON}\u0640\p{{P}}\p{{Z}}\p{{Cf}}]--\p{{ASCII}}]")
+BEYOND_LATIN = re.compile("[^\0-\x7f\xc0-\u024f]")
+"""Text without any has none of those marks, and looking for it takes half the time."""
 
 
 def exact_key(text: str) -> bytes:
@@ -34,7 +37,8 @@ def sentence_key(text: str, marks: regex.Pattern[str] = ALL_MARKS) -> bytes:
     if text.isascii():
         folded = text.lower()
     else:
-        folded = marks.sub("", unicodedata.normalize("NFKC", text).casefold().replace("ı", "i"))
+        folded = unicodedata.normalize("NFKC", text).casefold().replace("ı", "i")
+        folded = marks.sub("", folded) if BEYOND_LATIN.search(folded) else folded
     letters = folded.encode().translate(None, ASCII_MARKS)
     return blake2b(letters or text.encode(), digest_size=8).digest()
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from nmt_lab.data import keys
 from nmt_lab.data.keys import sentence_key
 from nmt_lab.data.prepare import prepare
 
@@ -56,3 +57,8 @@ def test_the_settings_of_7a82a95_give_its_corpus(settings, write):
         "ba4a67f455226f38",
         "5db5e869861e0013aefcdc8d40897347",
     )
+
+
+def test_the_letters_that_skip_the_search_for_marks_hold_none():
+    latin = keys.BEYOND_LATIN.sub("", "".join(map(chr, range(0x3000))))
+    assert "ğ" in latin and not keys.ALL_MARKS.search(latin)
