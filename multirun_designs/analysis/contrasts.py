@@ -59,6 +59,7 @@ def _asked(questions: Questions, layout: Layout) -> Asked:
     return Asked(terms, np.vstack(weights), lost)
 
 
+@lru_cache(maxsize=1024)
 def weigh(
     expression: str, factors: tuple[Factor, ...], layout: Layout
 ) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -118,6 +118,9 @@ def _data(analysis: Analysis) -> list[tuple[str, str]]:
         return []
     share, worst = rows["data_share"].median(), rows.loc[rows["data_share"].idxmax()]
     least, most = ("", "") if set(rows["method"]) <= MEASURED else ("at least ", "at most ")
+    if least and worst["data_share"] < 0.005:
+        claim = "The intervals count the sampling of the evaluation data."
+        return [(claim, "One seed cannot tell its share from the noise between runs.")]
     claim = (
         "The intervals count the sampling of the evaluation data, which is "
         f"{least}{share:.0%} of a typical main effect's variance"
