@@ -11,9 +11,9 @@ defaults:
   - model: default
   - trainer: default
   - logger: wandb
+  - study: default
   - data: demo
   - design: none
-  - study: default
   - hydra: default
   - experiment: null
   - override hydra/sweeper: design
@@ -54,3 +54,4 @@ decoding:
   max_ratio: ${scale.max_ratio}  # a translation has at most max_ratio × source + max_extra tokens
   max_extra: ${scale.max_extra}
   batch_tokens: 8192  # source tokens × beam in a batch; changes speed and memory alone
+  trees: false  # data=treebank turns it on: every output is a tree over exactly the input's words

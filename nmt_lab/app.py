@@ -1,4 +1,4 @@
-"""What the sweeper needs to know about translation runs. Nothing here imports torch."""
+"""What the sweeper needs to know about our runs. Nothing here imports torch."""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -33,7 +33,7 @@ from nmt_lab.data.corpus import Corpus
 from nmt_lab.data.prepare import check
 from nmt_lab.heads import responses as heads
 from nmt_lab.identity import DATA, EXTEND, PRECISION, SEARCH, VALIDATION, score_identity
-from nmt_lab.metrics import ALWAYS, COSTS, METRICS, SPEEDS, Further, further_metric
+from nmt_lab.metrics import COSTS, SPEEDS, Further, further_metric
 from nmt_lab.model.size import kv_bytes, parameters
 from nmt_lab.runs import RunFolder, package_versions
 from nmt_lab.settings import added_defaults, stated
@@ -43,6 +43,7 @@ from nmt_lab.study.changed_defaults import CHANGED_DEFAULTS
 from nmt_lab.study.corpora import DIGESTS
 from nmt_lab.study.cost import cost
 from nmt_lab.study.needs import needs
+from nmt_lab.tasks import TRANSLATION, Task
 
 BY_RATIO = (
     "optim.lr",
@@ -54,13 +55,9 @@ BY_RATIO = (
 """Like the six, these act by their ratio, so the centre of two levels is their geometric mean."""
 LISTS = ("table3", "kv_budget", "modern16")
 """Designs whose own name, and not their factors, names the study."""
+UNSET = (None, "null")
 NOT_OF_THE_TEXT = ("train", "valid", "test", "pairs", "url", "cache", "read")
 """Where the text is and how it is stored. Its digest stands in for these."""
-COLUMNS = (
-    *(name for name, metric in METRICS.items() if name in ALWAYS or not metric.of_translations),
-    *(sentences.TEST + name for name in ALWAYS),
-)
-"""The responses of every run."""
 RESULT_CODE = (
     "batch_plan.py",
     "budget.py",
@@ -69,6 +66,7 @@ RESULT_CODE = (
     "decoding/*.py",
     "model/**/*.py",
     "training/*.py",
+    "trees/*.py",
     "padding.py",
 )
 
@@ -80,7 +78,7 @@ class Translation(App):
     changed_defaults = CHANGED_DEFAULTS
     paired: tuple[str, ...] = (*SEARCH, *VALIDATION, EXTEND)
     alongside = (*SEARCH, EXTEND)
-    responses: tuple[Response, ...] = tuple(map(sentences.response, COLUMNS))
+    responses: tuple[Response, ...] = sentences.responses(TRANSLATION)
     costs = tuple(COSTS)
     speeds = SPEEDS
     sections = ("claims",)
@@ -92,6 +90,7 @@ class Translation(App):
     def __init__(self, logger: LoggerConfig | None = None) -> None:
         """The report also goes to `logger`, which a sweep takes from its runs."""
         self._logger = logger
+        self._task: Task | None = None
         self._tuned: str | None = None
         self._checked: set[str] = set()
         self._heads_device: str | None = None
@@ -108,6 +107,13 @@ class Translation(App):
         except OmegaConfBaseException as error:
             raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
         run = parse(tree)
+        if self._task is None:
+            self._task, self.responses = run.task, sentences.responses(run.task)
+        elif self._task != run.task:
+            raise UserError(
+                f"{self._task.name.capitalize()} and {run.task.name} share no score, so one "
+                "study cannot hold both. Give each corpus a study of its own."
+            )
         scale = OmegaConf.select(config, "scale.name")
         if str(scale).startswith("original"):
             refuse_idle_epochs(run, OmegaConf.select(config, "hydra.overrides.task", default=()))
@@ -264,7 +270,7 @@ class Translation(App):
 
     def run_name(self, labels: Mapping[str, Level]) -> str:
         six = [f"{mark}{labels[name]}" for name, (_, mark) in FACTORS.items()]
-        others = {k: v for k, v in labels.items() if k not in self.columns}
+        others = {k: v for k, v in labels.items() if k not in self.columns and v not in UNSET}
         ends = "-".join([str(labels["pair"]), *six]), f"seed{labels['seed']}"
         middle = super().run_name(others)
         if len("-".join([middle, *ends])) > LONGEST_NAME:

@@ -10,9 +10,10 @@ from multirun_designs import UserError
 from nmt_lab.data.config import DataConfig
 from nmt_lab.data.languages import Pair
 from nmt_lab.decoding.config import DecodingConfig
-from nmt_lab.metrics import Further, further_metric
+from nmt_lab.metrics import METRICS, Further, further_metric
 from nmt_lab.model.config import ModelConfig
 from nmt_lab.settings import Count, Natural, NonNegative, Positive, Rate, Share, settings
+from nmt_lab.tasks import Task
 
 FACTORS = {
     "src_embed": ("model.src_embed", "src"),
@@ -53,16 +54,12 @@ class TrainConfig:
 @settings
 class EvalConfig:
     times: Count
-    best_by: Literal["chrf", "bleu", "valid_acc", "valid_loss"]
+    best_by: Literal["chrf", "bleu", "f1", "recall", "precision", "valid_acc", "valid_loss"]
     train_sample: Count
     short_len: Count
     samples: Natural
     heads: bool = False
     metrics: tuple[Further, ...] = ()
-
-    def __post_init__(self) -> None:
-        for entry in self.metrics:
-            further_metric(entry)
 
 
 @settings
@@ -121,6 +118,7 @@ class RunConfig:
     logger: LoggerConfig
 
     def __post_init__(self) -> None:
+        self._check_task()
         if self.model.tie == "all" and not self.data.joint_vocab:
             raise ValueError("model.tie=all needs one vocabulary: add data.joint_vocab=true")
         if self.optim.lr_width and self.model.src_embed != self.model.tgt_embed:
@@ -143,6 +141,35 @@ class RunConfig:
                 f"train.patience={self.train.patience} could never stop a run with "
                 f"eval.times={self.eval.times}: add eval.times={self.train.patience + 2} or more"
             )
+
+    def _check_task(self) -> None:
+        task, data, clean = self.task, self.data, self.data.clean
+        for entry in self.eval.metrics:
+            further_metric(entry, task)
+        if METRICS[self.eval.best_by].task not in (None, task):
+            raise ValueError(
+                f"eval.best_by={self.eval.best_by} is no score of {task.name}: use {task.primary}"
+            )
+        if task.trees:
+            needed = {
+                "decoding.trees=true": self.decoding.trees,
+                "model.tie=output": self.model.tie != "all",
+                "data.joint_vocab=false": not data.joint_vocab,
+                "data.clean.nfkc=none": clean.nfkc == "none",
+                "data.clean.quotes=none": clean.quotes == "none",
+                "data.clean.lowercase=source": clean.lowercase in ("none", "source"),
+            }
+        else:
+            needed = {
+                "decoding.trees=false": not self.decoding.trees,
+                "model.guide=false": not self.model.guide,
+            }
+        if missing := " ".join(setting for setting, met in needed.items() if not met):
+            raise ValueError(f"data={data.name} is for {task.name}, which needs {missing}")
+
+    @property
+    def task(self) -> Task:
+        return self.data.task
 
     @property
     def lr_factor(self) -> float:

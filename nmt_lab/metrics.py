@@ -1,7 +1,7 @@
 """Every response of a run, in one table: its name, direction, label, margin and computation.
 
-A metric of translations is a function of statistics summed over sentences, as in sacrebleu. So any
-subset or resample of the sentences can be scored without reading them again.
+A metric of translations, or of parses, is a function of statistics summed over sentences, as in
+sacrebleu. So any subset or resample of the sentences can be scored without reading them again.
 """
 
 import pkgutil
@@ -15,6 +15,9 @@ from typing import Any, Literal, cast, get_args
 import numpy as np
 
 from multirun_designs import UserError
+from nmt_lab.tasks import PARSING, TRANSLATION, Task
+from nmt_lab.trees import evalb
+from nmt_lab.trees.penn import read_tree
 
 Goal = Literal["max", "min", "none"]
 
@@ -37,13 +40,20 @@ class Metric:
     margin: float | None = None
     """Effects inside ± this are negligible, unless `study.margin` says otherwise."""
     build: Callable[[ScoreOptions], Any] | None = None
-    """Makes a metric of translations, with sacrebleu's interface. Training measures the others."""
+    """Makes one of sacrebleu's metrics."""
     target: str | None = None
     """Or names a function of (sources, translations, references), with a score for each."""
+    of_brackets: bool = False
+    """Or it is the score of this name in `evalb.Counts`. Training measures the others."""
+
+    @property
+    def task(self) -> Task | None:
+        """Whose outputs it scores, if it is built in."""
+        return TRANSLATION if self.build else PARSING if self.of_brackets else None
 
     @property
     def of_translations(self) -> bool:
-        return bool(self.build or self.target)
+        return bool(self.task or self.target)
 
 
 def _sacrebleu(name: str, **options: Any) -> Any:
@@ -77,6 +87,9 @@ METRICS = {
         Metric("bleu", "BLEU", margin=1.0, build=_bleu),
         Metric("chrf++", "chrF++", margin=1.0, build=lambda options: _chrf(options, word_order=2)),
         Metric("ter", "TER", "min", margin=1.0, build=_ter),
+        Metric("f1", "F1", margin=1.0, of_brackets=True),
+        Metric("recall", "recall", margin=1.0, of_brackets=True),
+        Metric("precision", "precision", margin=1.0, of_brackets=True),
         Metric("train_acc", "training accuracy"),
         Metric("valid_acc", "validation accuracy"),
         Metric("acc_gap", "accuracy gap", "min"),
@@ -96,8 +109,6 @@ COSTS = {
 }
 """Each is a column that the report plots against quality, or a response if the study says so."""
 SPEEDS = tuple(name for name, cost in COSTS.items() if cost.goal == "max")
-ALWAYS = ("bleu", "chrf")
-"""Every run has these metrics of translations. `eval.metrics` names further ones."""
 RESAMPLES = 400
 
 Further = str | dict[str, str]
@@ -113,9 +124,14 @@ _BY_SCRIPT = (
 )
 
 
-def further_metric(entry: Further) -> Metric:
+def metrics_of(task: Task | None) -> list[str]:
+    """Those of its outputs; with None, of any task's."""
+    return [name for name, each in METRICS.items() if each.task and task in (None, each.task)]
+
+
+def further_metric(entry: Further, task: Task | None = None) -> Metric:
     """It imports nothing, so a stranger's config can be read."""
-    known = [name for name, metric in METRICS.items() if metric.of_translations]
+    known = metrics_of(task)
     if isinstance(entry, str) and entry in known:
         return METRICS[entry]
     if isinstance(entry, str) or not {"_target_"} <= entry.keys() <= {"_target_", "name", "goal"}:
@@ -124,7 +140,8 @@ def further_metric(entry: Further) -> Metric:
             "as in {_target_:my_package.score,name:mine,goal:max}"
         )
     name, goal = entry.get("name", entry["_target_"].rpartition(".")[2]), entry.get("goal", "none")
-    if not re.fullmatch(r"(?!test_|best_)[A-Za-z]\w*", name, re.ASCII) or name in METRICS | COSTS:
+    taken = METRICS.keys() - metrics_of(None) | {*metrics_of(task or TRANSLATION), *COSTS}
+    if not re.fullmatch(r"(?!test_|best_)[A-Za-z]\w*", name, re.ASCII) or name in taken:
         raise ValueError(f"eval.metrics cannot call a function {name}: give it another name")
     if goal not in get_args(Goal):
         raise ValueError(f"eval.metrics: the goal of {name} must be max or min")
@@ -154,13 +171,65 @@ def user_function(target: str) -> Callable[..., Any]:
     return function
 
 
+class _Sacrebleu:
+    """This class alone calls sacrebleu's private methods: its public ones give no statistics for a
+    sentence. A test holds the scores to those of `corpus_score`."""
+
+    def __init__(self, metric: Any, references: Sequence[Sequence[str | None]]) -> None:
+        self._metric = metric
+        metric._ref_cache = metric._cache_references(references)
+        self.signature = str(metric.get_signature())
+
+    def statistics(self, translations: Sequence[str]) -> np.ndarray:
+        return np.array(self._metric._extract_corpus_statistics(translations, None))
+
+    def score(self, totals: np.ndarray) -> float:
+        return float(self._metric._compute_score_from_stats(totals.tolist()).score)
+
+
+class _Brackets:
+    signature = evalb.SIGNATURE
+
+    def __init__(self, name: str, references: Sequence[str]) -> None:
+        self._name, self._references = name, references
+
+    def statistics(self, translations: Sequence[str]) -> np.ndarray:
+        return np.array(list(map(_counted, self._references, translations)))
+
+    def score(self, totals: np.ndarray) -> float:
+        return float(getattr(evalb.Counts(*totals.tolist()), self._name))
+
+
+@lru_cache(maxsize=2**14)  # Recall, precision and F1 ask in turn.
+def _counted(gold: str, parsed: str) -> evalb.Counts:
+    return evalb.count(read_tree(gold), read_tree(parsed))
+
+
+class _Function:
+    def __init__(self, target: str, sources: Sequence[str], references: Sequence[str]) -> None:
+        self.signature, self._function = target, user_function(target)
+        self._sources, self._references = sources, references
+
+    def statistics(self, translations: Sequence[str]) -> np.ndarray:
+        """Each sentence's score, beside a 1 that counts it."""
+        target, texts = self.signature, (self._sources, translations, self._references)
+        try:
+            scores = np.asarray(self._function(*map(list, texts)), dtype=float)
+        except Exception as error:
+            raise UserError(f"The metric {target} failed: {error!r}") from error
+        if scores.shape != (len(translations),) or not np.isfinite(scores).all():
+            raise UserError(f"The metric {target} must return a finite number for each sentence.")
+        return np.column_stack((scores, np.ones_like(scores)))
+
+    def score(self, totals: np.ndarray) -> float:
+        return float(totals[0] / totals[1])
+
+
 class Scorer:
     """Reads the references once, for any number of systems.
 
     `more_references` holds further streams, with None where a sentence has no such reference.
     A user's function is given the `sources` and the first references, and its scores are averaged.
-    This class alone calls sacrebleu's private methods: its public ones give no statistics for a
-    sentence. A test holds the scores to those of `corpus_score`.
     """
 
     def __init__(
@@ -170,35 +239,32 @@ class Scorer:
         *,
         more_references: Sequence[Sequence[str | None]] = (),
         sources: Sequence[str] = (),
-        names: Sequence[Further] = ALWAYS,
+        names: Sequence[Further] = TRANSLATION.metrics,
         options: ScoreOptions | None = None,
     ) -> None:
         options = options or ScoreOptions()
         tokenize = options.tokenize or bleu_tokenizer(language, references)
         self.options, self._size = replace(options, tokenize=tokenize), len(references)
-        self._sources, self._references = sources, references
         self.entries = {entry.name: entry for entry in map(further_metric, names)}
-        self._functions = {n: user_function(e.target) for n, e in self.entries.items() if e.target}
-        self.metrics = {n: self._built(n) for n in self.entries if n not in self._functions}
-        for metric in self.metrics.values():
-            metric._ref_cache = metric._cache_references([references, *more_references])
+        self._metrics: dict[str, _Sacrebleu | _Brackets | _Function] = {}
+        for name, entry in self.entries.items():
+            if entry.target:
+                self._metrics[name] = _Function(entry.target, sources, references)
+            elif entry.build:
+                streams = [references, *more_references]
+                self._metrics[name] = _Sacrebleu(self._built(entry.build), streams)
+            else:
+                self._metrics[name] = _Brackets(name, references)
 
     def statistics(self, translations: Sequence[str]) -> dict[str, np.ndarray]:
         """For each metric, a row a sentence."""
         if len(translations) != self._size:
             raise ValueError(f"{len(translations)} translations for {self._size} references")
-        return {
-            name: self._called(name, translations)
-            if name in self._functions
-            else np.array(self.metrics[name]._extract_corpus_statistics(translations, None))
-            for name in self.entries
-        }
+        return {name: metric.statistics(translations) for name, metric in self._metrics.items()}
 
     def from_totals(self, name: str, totals: np.ndarray) -> float:
         """The score of the sentences whose statistics sum to `totals`."""
-        if name in self._functions:
-            return float(totals[0] / totals[1])
-        return float(self.metrics[name]._compute_score_from_stats(totals.tolist()).score)
+        return self._metrics[name].score(totals)
 
     def resampled(self, name: str, statistics: np.ndarray, draws: int = RESAMPLES) -> list[float]:
         """The score on each of the paired bootstrap's resamples."""
@@ -210,25 +276,9 @@ class Scorer:
         return {name: self.from_totals(name, rows.sum(0)) for name, rows in statistics.items()}
 
     def signatures(self) -> dict[str, str]:
-        return {
-            name: entry.target or str(self.metrics[name].get_signature())
-            for name, entry in self.entries.items()
-        }
+        return {name: metric.signature for name, metric in self._metrics.items()}
 
-    def _called(self, name: str, translations: Sequence[str]) -> np.ndarray:
-        """Each sentence's score, beside a 1 that counts it."""
-        target, texts = self.entries[name].target, (self._sources, translations, self._references)
-        try:
-            scores = np.asarray(self._functions[name](*map(list, texts)), dtype=float)
-        except Exception as error:
-            raise UserError(f"The metric {target} failed: {error!r}") from error
-        if scores.shape != (self._size,) or not np.isfinite(scores).all():
-            raise UserError(f"The metric {target} must return a finite number for each sentence.")
-        return np.column_stack((scores, np.ones_like(scores)))
-
-    def _built(self, name: str) -> Any:
-        build = METRICS[name].build
-        assert build is not None
+    def _built(self, build: Callable[[ScoreOptions], Any]) -> Any:
         try:
             return build(self.options)
         except (ImportError, KeyError, RuntimeError) as error:  # Some need further packages.

@@ -16,6 +16,7 @@ mup_base: ${oc.select:scale.mup_base,null}
 positions: sinusoidal  # or learned, rotary, none
 max_positions: ${train.seq_len}  # with a learned vector of their own; later ones share one more
 rotary_dim: null  # the part of key_dim that rotates; null is all of it, or half with kv_latent
+guide: false  # for trees: tell the decoder the next word's position and the open constituent
 
 kv_heads: null  # key/value heads that the heads share: 1 is MQA, more is GQA, null is one each
 kv_latent: null  # MLA: the size of the latent that is cached in place of keys and values

@@ -49,9 +49,9 @@ def main(argv: list[str]) -> int:
     saver, left_out = Saver("compare", arguments.save, arguments.force), len(text) - len(rows)
     saver.begin(text.part(rows), "a.hyp.txt", "b.hyp.txt")
 
-    from nmt_lab.inference.lines import LineTranslator
+    from nmt_lab.inference.lines import translator_for
 
-    translators = {k: LineTranslator(run.folder, search, f"{k}: Pair") for k, run in runs.items()}
+    translators = {k: translator_for(run.folder, search, f"{k}: Pair") for k, run in runs.items()}
     both = []
     for letter, translator in translators.items():
         both.append(Scored(text, scorer, translator.best(text.sources)))
@@ -63,6 +63,7 @@ def main(argv: list[str]) -> int:
         "B": [each for each in sentences if each.difference > 0],
     }
     shown = {letter: some[: arguments.show] for letter, some in better.items()}
+    primary = scorer.entries[text.task.primary]
     if arguments.json:
         options.print_json(
             {
@@ -74,7 +75,7 @@ def main(argv: list[str]) -> int:
                 "left_out": left_out,
                 "differing": len(sentences),
                 **{name: asdict(test) for name, test in tests.items()},
-                "better": {letter: list(map(asdict, some)) for letter, some in shown.items()},
+                "better": {k: [_fields(s, primary) for s in some] for k, some in shown.items()},
                 "note": SEEDS,
             }
         )
@@ -92,12 +93,13 @@ def main(argv: list[str]) -> int:
         "",
         *_test_lines(tests, scorer.entries),
         "",
-        f"They translate {len(sentences):,} of {len(rows):,} sentences differently. By chrF, A is "
-        f"better on {len(better['A']):,} and B on {len(better['B']):,}.",
+        f"They {text.task.command} {len(sentences):,} of {len(rows):,} sentences differently. By "
+        f"{primary.label}, A is better on {len(better['A']):,} and B on {len(better['B']):,}.",
     )
     for letter, some in shown.items():
         if some:
-            options.print_lines("", f"Most in favour of {letter}", *map(_sentence_lines, some))
+            lines = (_sentence_lines(sentence, primary) for sentence in some)
+            options.print_lines("", f"Most in favour of {letter}", *lines)
     return 0
 
 
@@ -121,8 +123,12 @@ def _test_lines(tests: "dict[str, Test]", metrics: "dict[str, Metric]") -> list[
     ]
 
 
-def _sentence_lines(sentence: "Sentence") -> str:
+def _fields(sentence: "Sentence", metric: "Metric") -> dict[str, object]:
+    return {metric.name if key == "scores" else key: v for key, v in asdict(sentence).items()}
+
+
+def _sentence_lines(sentence: "Sentence", metric: "Metric") -> str:
     rows = [(f"Pair {sentence.number}", sentence.source), ("reference", sentence.reference)]
-    for letter, chrf, text in zip("AB", sentence.chrf, sentence.translations, strict=True):
-        rows.append((f"{letter}, chrF {chrf:.0f}", text))
+    for letter, score, text in zip("AB", sentence.scores, sentence.translations, strict=True):
+        rows.append((f"{letter}, {metric.label} {score:.0f}", text))
     return "".join(f"\n  {label:<12} {text}" for label, text in rows)

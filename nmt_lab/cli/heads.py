@@ -69,7 +69,7 @@ def add_options(parser: argparse.ArgumentParser, *, limit: object, beam: object)
     """Those that `prune` has too. `limit` and `beam` are the defaults, as the help names them."""
     add = parser.add_argument_group("scoring").add_argument
     text = f"the fall on validation before which pruning stops; default: {Options.tolerance:g}"
-    add("--tolerance", type=float, metavar="BLEU", help=text)
+    add("--tolerance", type=float, metavar="POINTS", help=text)
     for name, use in (("valid", "choose"), ("test", "score")):
         text = f"parallel text to {use} on, as for `score`; default: the run's own"
         add(f"--{name}", nargs="+", metavar="FILE", help=text)

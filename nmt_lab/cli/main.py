@@ -17,7 +17,9 @@ COMMANDS = {
     "sync": ("STUDY", "send W&B the runs that it lacks"),
     "dashboard": ("STUDY", "save a W&B workspace and report that compare its runs"),
     "translate": ("RUN [FILE]", "standard input or a file, line for line"),
-    "score": ("RUN|STUDY [FILE...]", "BLEU and chrF on any parallel text"),
+    "parse": ("RUN [FILE]", "sentences in, a tree a line out"),
+    "evalb": ("GOLD PARSED", "recall, precision and F1 of trees"),
+    "score": ("RUN|STUDY [FILE...]", "BLEU and chrF on any parallel text, or F1 on trees"),
     "compare": ("RUN RUN [FILE...]", "a paired significance test"),
     "heads": ("RUN|STUDY", "a page on what its attention heads do"),
     "prune": ("RUN", "a smaller run, without the heads it can spare"),
@@ -41,10 +43,11 @@ Settings:
   design=frac16|half32|full64     16, 32 or 64 runs of the six factors
   design=modern16                 six choices of today's Transformers in 16 runs
   scale=smoke|laptop|paper        the factors' levels and the training budget
-  experiment=turkish|multi30k|wmt14_base|wmt14_big|table3|kv_budget
+  experiment=turkish|multi30k|wmt14_base|wmt14_big|table3|kv_budget|craft|wsj
   model=base|big|mini             the original Transformer, and a small copy of it
   data=demo|tatoeba|opus|multi30k|wmt14
   data=files data.train=PATH [data.valid=PATH data.test=PATH]
+  data=treebank data.train=PATH   parse into trees; data=demo_trees generates some
   pair=en-tr,fr-tr  seed=1,2      comma lists cross the design
   key_dim=low|high                also src_embed, tgt_embed, value_dim, heads and seq_len
   eval.heads=true                 attention entropy, used ranks and prunable share as responses

@@ -12,8 +12,6 @@ ROWS = {
     "params": ("Parameters", ","),
     "bytes": ("Bytes of weights", ","),
     "sentences_per_second": ("Sentences a second", ",.0f"),
-    "valid_bleu": ("Validation BLEU", ".2f"),
-    "test_bleu": ("Test BLEU", ".2f"),
 }
 
 
@@ -63,25 +61,30 @@ def main(argv: list[str]) -> int:
     if arguments.json:
         options.print_json({"run": str(out)} | report)
     else:
-        options.print_lines(*_told(report), f"The pruned run is in {out}.")
+        options.print_lines(
+            *_told(report, heads.valid.metric.name, heads.valid.metric.label),
+            f"The pruned run is in {out}.",
+        )
     return 0
 
 
-def _told(report: dict[str, Any]) -> list[str]:
+def _told(report: dict[str, Any], metric: str, name: str) -> list[str]:
     rows = [["", "Whole", "Pruned", "Change"]]
-    for key, (label, style) in ROWS.items():
+    test = f"test_{metric}"
+    scores = {f"valid_{metric}": (f"Validation {name}", ".2f"), test: (f"Test {name}", ".2f")}
+    for key, (label, style) in (ROWS | scores).items():
         whole, pruned = report["whole"][key], report["pruned"][key]
-        change = f"{pruned - whole:+.2f}" if "bleu" in key else f"{pruned / whole - 1:+.1%}"
+        change = f"{pruned - whole:+.2f}" if key in scores else f"{pruned / whole - 1:+.1%}"
         rows.append([label, format(whole, style), format(pruned, style), change])
-    (low, high), same = report["test_bleu_interval"], report["same_as_masked"]
-    drawn = [bleu - report["whole"]["test_bleu"] for bleu in report["test_bleu_at_random"]]
+    (low, high), same = report[f"{test}_interval"], report["same_as_masked"]
+    drawn = [score - report["whole"][test] for score in report[f"{test}_at_random"]]
     spread = f"{min(drawn):+.2f} to {max(drawn):+.2f} in {len(drawn)} draws"
     text = (
-        f"The change in test BLEU has a 95% interval of {low:+.2f} to {high:+.2f}. Removing as "
+        f"The change in test {name} has a 95% interval of {low:+.2f} to {high:+.2f}. Removing as "
         f"many heads at random changes it by {sum(drawn) / len(drawn):+.2f} "
         f"({spread if len(drawn) > 1 else 'one draw'}). Speed is the "
         f"best of three passes at beam {report['beam']}. {same:,} of {report['test_sentences']:,} "
-        "translations equal those of the whole model with these heads masked."
+        "outputs equal those of the whole model with these heads masked."
     )
     removed = options.paragraph("Removed:", *report["removed"])
     return [*report["notes"], removed, "", options.table(rows), "", options.paragraph(text)]

@@ -19,7 +19,7 @@ def main(argv: list[str]) -> int:
     add = parser.add_argument
     add("paths", nargs="+", type=Path, metavar="STUDY|TABLE", help="a folder, or its results.csv")
     add("--out", type=Path, metavar="DIR", help=f"for joined tables (default: {DEFAULT_OUT})")
-    add("--response", help="their primary response (default: that of a study, chrf)")
+    add("--response", help="their primary response (default: that of a study, chrf or f1)")
     add("--margin", type=float, help="effects on it inside ± this are negligible")
     add("--claims", action="store_true", help="add the verdicts on the paper's five claims")
     add("--force", action="store_true", help=FORCE_HELP)

@@ -10,8 +10,9 @@ from nmt_lab.loading.options import LENGTHS, Scoring, Search
 def main(argv: list[str]) -> int:
     parser = options.parser_for(
         "score",
-        "Translate parallel text, and score it as sacrebleu does. For a study, every finished run "
-        "is scored, and the scores become responses of its report.",
+        "Translate parallel text and score it as sacrebleu does, or parse a treebank and score "
+        "it as EVALB does. For a study, every finished run is scored, and the scores become "
+        "responses of its report.",
         "RUN test.en test.tr --metrics ter",
         "STUDY flores200/ --name flores --by-length",
     )
@@ -24,8 +25,8 @@ def main(argv: list[str]) -> int:
     add("--name", help="the responses are NAME_bleu and NAME_chrf; default: from the files' names")
     add("--replace", action="store_true", help="drop that name's scores of other text or options")
     add("--pair", help="score the runs of this language pair alone")
-    text = "split the effects on METRIC by sentence length; default: chrf"
-    add("--by-length", nargs="?", const="chrf", metavar="METRIC", help=text)
+    text = "split the effects on METRIC by sentence length; default: chrf, or f1"
+    add("--by-length", nargs="?", const=True, metavar="METRIC", help=text)
     options.add_search(parser)
     arguments = parser.parse_intermixed_args(argv)
     search, scoring = options.chosen(Search, arguments), options.chosen(Scoring, arguments)
@@ -67,9 +68,9 @@ def _score_run(arguments: argparse.Namespace, search: Search, scoring: Scoring) 
     saver.begin(text, "hyp.txt")
     trained = trained_rows(run, text)
 
-    from nmt_lab.inference.lines import LineTranslator
+    from nmt_lab.inference.lines import translator_for
 
-    translator = LineTranslator(run.folder, search, "Pair")
+    translator = translator_for(run.folder, search, "Pair")
     scored = Scored(text, scorer, translator.best(text.sources))
     options.warn(translator.remarks.told())
     saver.write("hyp.txt", scored.translations)

@@ -78,10 +78,10 @@ def score_study(arguments: argparse.Namespace, search: Search, scoring: Scoring)
 
 
 def _print_scores(test: "TestSet", scores: dict[Run, Scores]) -> None:
-    signatures = test.scorer.signatures()
+    signatures, primary = test.scorer.signatures(), test.text.task.primary
     rows = [["Run", *(test.scorer.entries[name].label for name in signatures), *test.ranges]]
     for run, each in scores.items():
-        values = [*map(each.get, signatures), *(s["chrf"] for s in each["by_length"].values())]
+        values = [*map(each.get, signatures), *(s[primary] for s in each["by_length"].values())]
         rows.append([run.name, *(f"{value:.2f}" for value in values)])
     unchecked, checks = sum(rows is None for rows in test.trained.values()), []
     if unchecked < len(test.trained):
@@ -91,7 +91,8 @@ def _print_scores(test: "TestSet", scores: dict[Run, Scores]) -> None:
     if unchecked:
         checks.append(told(count(unchecked, "run"), None, test.text))
     options.print_lines(
-        f"{test.text.description}: {count(len(test.rows), 'sentence')}; then chrF by source words",
+        f"{test.text.description}: {count(len(test.rows), 'sentence')}; then "
+        f"{test.scorer.entries[primary].label} by source words",
         options.paragraph(*checks),
         options.table(rows),
         "",
@@ -104,15 +105,15 @@ def _print_scores(test: "TestSet", scores: dict[Run, Scores]) -> None:
 
 def _print_effects(study: Study, responses: "Responses") -> None:
     names = {column.metric: column.response.name for column in responses.columns}
-    folder, every = study.folder, listing(list(names.values()))
+    folder, every, primary = study.folder, listing(list(names.values())), names[responses.primary]
     if not study.manifest.spec.factors:
         options.print_lines(f"{every} are in {folder / 'results.csv'}.")
         return
-    options.print_lines(summary(analyze(*load(folder, response=names["chrf"]))), "")
+    options.print_lines(summary(analyze(*load(folder, response=primary))), "")
     if responses.length_columns:
         _print_by_length(analyze(*load(folder)), responses)
-    page = str(folder / f"report-{names['chrf']}")
-    command = ["analyze", str(folder), "--response", names["chrf"], "--report", page]
+    page = str(folder / f"report-{primary}")
+    command = ["analyze", str(folder), "--response", primary, "--report", page]
     options.print_lines(
         f"{every} are exploratory responses in results.csv, effects.csv and "
         f"{folder / 'report.html'}. For a page with one as primary:",

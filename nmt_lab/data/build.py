@@ -20,7 +20,7 @@ from nmt_lab.data import corpus
 from nmt_lab.data.cleaning import Cleaner
 from nmt_lab.data.config import DataConfig, held_out_size
 from nmt_lab.data.corpus import SIDES
-from nmt_lab.data.encoding import BulkEncoder
+from nmt_lab.data.encoding import BulkEncoder, Encoder
 from nmt_lab.data.inputs import Pairs, Segment
 from nmt_lab.data.keys import Keys, among, common_key, keys_of, sentence_key, sharing
 from nmt_lab.data.normalise import Normaliser
@@ -28,7 +28,7 @@ from nmt_lab.data.origin import Origin
 from nmt_lab.data.reading import streams
 from nmt_lab.data.splitting import Rows, hold_out, scrambled
 from nmt_lab.data.spool import Spool
-from nmt_lab.data.tokenizer import Tokenizer, train_bpe
+from nmt_lab.data.tokenizer import BracketTokenizer, Tokenizer, WordTokenizer, train_bpe
 
 EXAMPLES = 5
 STEPS = ("empty", "identical", "characters", "ratio", "duplicates", "overlap", "max_tokens")
@@ -36,7 +36,7 @@ NOTABLE_LOSS = 0.2  # of the training pairs, to cleaning
 NOTABLE_CHANGE = 0.01  # of the references, to normalisation
 
 Text = list[Segment]
-Encoders = list[BulkEncoder]  # the source's and the target's
+Encoders = list[Encoder]  # the source's and the target's
 
 
 class Build:
@@ -169,15 +169,20 @@ class Build:
         return rows[left]
 
     def _learn(self, spool: Spool, rows: Rows) -> Encoders:
-        size = self.config.vocab_size
-        if self.config.joint_vocab:
-            models = [train_bpe(spool.sentences(rows, SIDES), size)] * 2
+        size, (source, target) = self.config.vocab_size, self.normalisers
+        sides = [spool.sentences(rows, (side,)) for side in SIDES]
+        if self.config.task.trees:
+            words = WordTokenizer.learn(sides[0], size, source)
+            encoders = [Encoder(words), Encoder(BracketTokenizer.learn(sides[1], target))]
+        elif self.config.joint_vocab:
+            bpe = train_bpe(spool.sentences(rows, SIDES), size)
+            encoders = [BulkEncoder(Tokenizer(bpe, each)) for each in self.normalisers]
         else:
-            models = [train_bpe(spool.sentences(rows, (side,)), size) for side in SIDES]
-        tokenizers = list(map(Tokenizer, models, self.normalisers))
-        for side, tokenizer in zip(SIDES, tokenizers, strict=True):
-            tokenizer.save(self.folder / corpus.tokenizer_file(side))
-        return list(map(BulkEncoder, tokenizers))
+            models = (train_bpe(sentences, size) for sentences in sides)
+            encoders = list(map(BulkEncoder, map(Tokenizer, models, self.normalisers)))
+        for side, encoder in zip(SIDES, encoders, strict=True):
+            encoder.tokenizer.save(self.folder / corpus.tokenizer_file(side))
+        return encoders
 
     def _capped(self, spool: Spool, rows: Rows, encoders: Encoders) -> Rows:
         """The first `max_train` of the shuffled rows that `max_tokens` will keep."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
 
 from nmt_lab.settings import Count, Natural, settings
+from nmt_lab.tasks import PARSING, TRANSLATION, Task
 
 BYTES_AND_SPECIALS = 259
 HELD_OUT_SHARE = 10
@@ -84,7 +85,7 @@ class CleanConfig:
 
 @settings
 class DataConfig:
-    name: Literal["demo", "files", "tatoeba", "opus", "multi30k", "wmt14"]
+    name: Literal["demo", "files", "tatoeba", "opus", "multi30k", "wmt14", "treebank", "demo_trees"]
     train: Paths
     valid: Paths
     test: Paths
@@ -103,3 +104,7 @@ class DataConfig:
     read: ReadConfig
     clean: CleanConfig
     cache: str | None
+
+    @property
+    def task(self) -> Task:
+        return PARSING if self.name in ("treebank", "demo_trees") else TRANSLATION

@@ -19,10 +19,24 @@ TEXTS_A_CALL = 1000  # the library's result objects are large
 REMEMBERED_TOKENS = 12_000_000  # not words: in Chinese or Thai, a "word" is a whole sentence
 
 
-class BulkEncoder:
+class Encoder:
+    """Sentence by sentence, which is quick enough for any treebank."""
+
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._bpe = tokenizer.bpe
+        self.tokenizer = tokenizer
         self.dtype = "<u2" if tokenizer.size <= 1 << 16 else "<i4"
+
+    def __call__(self, sentences: pa.Array) -> tuple[NDArray[np.integer], NDArray[np.int64]]:
+        """The ids of normalised sentences, end to end, and each sentence's number of them."""
+        ids = self.tokenizer.encode(sentences.to_pylist())
+        lengths = np.fromiter(map(len, ids), np.int64)
+        return np.fromiter(chain.from_iterable(ids), self.dtype), lengths
+
+
+class BulkEncoder(Encoder):
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        super().__init__(tokenizer)
+        self._bpe = tokenizer.bpe
         self._starts_a_word = np.zeros(tokenizer.size, dtype=bool)
         for token, index in self._bpe.get_vocab().items():
             self._starts_a_word[index] = token.startswith(SPACE)
@@ -33,7 +47,6 @@ class BulkEncoder:
         self._ids = np.zeros(0, dtype=self.dtype)  # of all the words, end to end
 
     def __call__(self, sentences: pa.Array) -> tuple[NDArray[np.integer], NDArray[np.int64]]:
-        """The ids of normalised sentences, end to end, and each sentence's number of them."""
         split = pc.split_pattern(sentences, " ")
         words = split.flatten().dictionary_encode()
         known = self._positions(words.dictionary)

@@ -34,7 +34,7 @@ def locate(paths: Sequence[str | Path], pair: Pair, options: ReadConfig) -> list
         found = format_of(item, pair, options)
         return found.files != "one" or (found is TABLE and pair.side_of(item.suffix) is not None)
 
-    expanded = [path for typed in paths for path in _expand(typed)]
+    expanded = [path for typed in paths for path in expand(typed)]
     files = [Input(path) for path in expanded if path.is_file() and path.suffix.lower() != ".zip"]
     given = [half for half in halves_of(files, pair) if is_a_side(half.input)]
     sources: list[Source] = []
@@ -68,7 +68,7 @@ def locate_among(
         languages = map(pair.code_of, pair.tags(item.name))
         return not half_of(item, pair) and any(languages) and is_plain(item)
 
-    items = [Input(path) for typed in paths for path in _expand(typed)]
+    items = [Input(path) for typed in paths for path in expand(typed)]
     others = [item.path for item in items if is_of_others(item)]
     plain = [item for item in items if item.path not in others and is_plain(item)]
     halves = halves_of(plain, pair)
@@ -79,7 +79,7 @@ def locate_among(
     return locate([item.path for item in items if item.path not in others], pair, options), others
 
 
-def _expand(typed: str | Path) -> list[Path]:
+def expand(typed: str | Path) -> list[Path]:
     path = Path(typed).expanduser()
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise UserError(f"{path} is not an ordinary file. Save the text in one, and name that.")

@@ -1,7 +1,7 @@
-"""Where a corpus's text comes from: the user's files, downloaded files or the generator."""
+"""Where a corpus's text comes from: the user's files, downloaded files or a generator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from functools import cached_property
 from itertools import islice
@@ -18,6 +18,8 @@ from nmt_lab.data.locate import locate
 from nmt_lab.data.named import named_corpus
 from nmt_lab.data.reading import read_source
 from nmt_lab.data.sides import Source
+from nmt_lab.data.treebank import read_pairs, tree_files
+from nmt_lab.trees import generated
 
 SPLITS = ("train", "valid", "test")
 DEMO_LANGUAGES = ("en", "fr", "de", "tr")
@@ -34,7 +36,7 @@ class Origin(ABC):
 
     def __init__(self, config: DataConfig, pair: Pair) -> None:
         self.config, self.pair = config, pair
-        if config.size and config.name != "demo":
+        if config.size and not self.synthetic:
             raise UserError("data.size belongs to data=demo. To cap a corpus, set data.max_train.")
         if (config.corpus or config.version) and config.name not in ("opus", "tatoeba"):
             raise UserError("data.corpus and data.version name an OPUS corpus. Add data=opus.")
@@ -145,45 +147,109 @@ class FileOrigin(Origin):
         }
 
 
-class DemoOrigin(Origin):
-    """Split by meaning, on all four languages at once, so that every pair gets the same split."""
+class TreebankOrigin(Origin):
+    private = True
 
+    def __init__(self, config: DataConfig, pair: Pair) -> None:
+        super().__init__(config, pair)
+        typed = {split: paths for split, paths in asdict(_files_of(config, pair)).items() if paths}
+        if "train" not in typed:
+            raise UserError(
+                "data=treebank has no trees to train on. Type data.train=PATH, or try the "
+                "generated ones of data=demo_trees."
+            )
+        self._files = {split: tree_files(paths) for split, paths in typed.items()}
+        self.description = f"{', '.join(typed['train'])} ({pair})"
+
+    def peek(self) -> None:
+        for first, *_ in self._files.values():
+            next(read_pairs(first, self.config.read, Notes()))
+
+    def has(self, split: str) -> bool:
+        return split in self._files
+
+    def read(self, split: str) -> Parts:
+        for item in self._files[split]:
+            notes = Notes()
+            yield str(item), notes, read_pairs(item, self.config.read, notes)
+
+    def identity(self) -> object:
+        root = cache_root(self.config.cache)
+        return {
+            split: [[item.stored.name, content_hash(item.path, root)] for item in items]
+            for split, items in self._files.items()
+        }
+
+
+class GeneratedOrigin(Origin):
     synthetic = True
+    for_files: str
+    """The corpus that reads a user's files of this kind."""
 
     def __init__(self, config: DataConfig, pair: Pair) -> None:
         super().__init__(config, pair)
         if config.train or config.valid or config.test or config.pairs:
-            raise UserError("Files were named, but the corpus is data=demo. Add data=files.")
+            raise UserError(
+                f"Files were named, but the corpus is data={config.name}. "
+                f"Add data={self.for_files}."
+            )
+        if not config.size:
+            raise UserError(f"data={config.name} needs data.size, its number of training pairs.")
+        self._sizes = {
+            "valid": held_out_size(config.valid_size, config.size),
+            "test": held_out_size(config.test_size, config.size),
+            "train": config.size,
+        }
+
+    def has(self, split: str) -> bool:
+        return bool(self._sizes[split])
+
+    def _made_by(self, files: list[Path]) -> object:
+        root = cache_root(self.config.cache)
+        return [self.config.size, [content_hash(path, root) for path in files]]
+
+
+class DemoTreesOrigin(GeneratedOrigin):
+    for_files = "treebank"
+    description = "Synthetic demo treebank: generated sentences, not real text"
+
+    @cached_property
+    def _pairs(self) -> dict[str, list[tuple[str, str]]]:
+        pairs = ((tree.sentence, str(tree)) for tree in generated.generate(self.config.seed))
+        return {split: list(islice(pairs, size)) for split, size in self._sizes.items()}
+
+    def read(self, split: str) -> Parts:
+        yield "demo", Notes("generated"), iter(self._pairs[split])
+
+    def identity(self) -> object:
+        return self._made_by([Path(generated.__file__)])
+
+
+class DemoOrigin(GeneratedOrigin):
+    """Split by meaning, on all four languages at once, so that every pair gets the same split."""
+
+    for_files = "files"
+
+    def __init__(self, config: DataConfig, pair: Pair) -> None:
+        super().__init__(config, pair)
         if not {str(pair.source), str(pair.target)} <= set(DEMO_LANGUAGES):
             raise UserError(
                 f"The demo corpus has no {pair}: its languages are {', '.join(DEMO_LANGUAGES)}. "
                 "For your own text, type data=files data.train=PATH."
             )
-        if not config.size:
-            raise UserError("data=demo needs data.size, its number of training pairs.")
-        self._size = config.size
         self.description = f"Synthetic demo corpus, {pair}: generated sentences, not real text"
 
     @cached_property
     def _meanings(self) -> dict[str, list[dict[str, str]]]:
-        config = self.config
-        sizes = {
-            "valid": held_out_size(config.valid_size, self._size),
-            "test": held_out_size(config.test_size, self._size),
-            "train": self._size,
-        }
-        stream = generate(2 * sum(sizes.values()), config.seed)
+        stream = generate(2 * sum(self._sizes.values()), self.config.seed)
         taken: set[bytes] = set()
         splits = {}
-        for split, size in sizes.items():
+        for split, size in self._sizes.items():
             fresh = (m for m in stream if taken.isdisjoint(map(sentence_key, m.values())))
             splits[split] = list(islice(fresh, size))
             if split != "train":
                 taken.update(sentence_key(text) for m in splits[split] for text in m.values())
         return splits
-
-    def has(self, split: str) -> bool:
-        return bool(self._meanings[split])
 
     def read(self, split: str) -> Parts:
         source, target = self.pair.source.code, self.pair.target.code
@@ -191,13 +257,19 @@ class DemoOrigin(Origin):
         yield "demo", Notes("generated"), pairs
 
     def identity(self) -> object:
-        root, folder = cache_root(self.config.cache), Path(__file__).with_name("demo")
-        files = sorted(p for p in folder.rglob("*") if p.is_file() and p.suffix != ".pyc")
-        return [self._size, [content_hash(path, root) for path in files]]
+        every = Path(__file__).with_name("demo").rglob("*")
+        return self._made_by(sorted(p for p in every if p.is_file() and p.suffix != ".pyc"))
+
+
+ORIGINS: dict[str, Callable[[DataConfig, Pair], Origin]] = {
+    "demo": DemoOrigin,
+    "demo_trees": DemoTreesOrigin,
+    "treebank": TreebankOrigin,
+}
 
 
 def origin_of(config: DataConfig, pair: str) -> Origin:
-    return (DemoOrigin if config.name == "demo" else FileOrigin)(config, Pair.parse(pair))
+    return ORIGINS.get(config.name, FileOrigin)(config, Pair.parse(pair))
 
 
 def _files_of(config: DataConfig, pair: Pair) -> Files:

@@ -30,7 +30,7 @@ def summary(corpus: Corpus, low: int, high: int) -> str:
         ["First pairs", *_examples(corpus)],
         ["Cleaning of the training text", *_cleaning(corpus)],
         ["Prepared", *_prepared(corpus)],
-        ["Training pairs by subword tokens on the longer side", *_histogram(corpus.train.lengths)],
+        ["Training pairs by tokens on the longer side", *_histogram(corpus.train.lengths)],
         [_level(corpus, "low", low), _level(corpus, "high", high)],
         [f"Warning: {warning}" for warning in warnings],
     ]

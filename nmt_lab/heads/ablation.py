@@ -48,12 +48,12 @@ def ablation(evaluation: Evaluation) -> pd.DataFrame:
         head.columns()
         | {"importance": score.normalised, "raw_importance": score.raw}
         | evaluation.loss(without(evaluation.model, [head]))
-        | evaluation.bleu_change([head])
+        | evaluation.change([head])
         for head, score in importance(evaluation.model, evaluation.sample).items()
     )
 
 
-def agreement(table: pd.DataFrame) -> pd.DataFrame:
+def agreement(table: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Spearman's correlation of each importance with the harm of ablating a head."""
     rows = []
     for scope in (ALL, *KINDS):
@@ -62,7 +62,7 @@ def agreement(table: pd.DataFrame) -> pd.DataFrame:
             rows.append(
                 {"type": scope, "heads": len(own), "score": score}
                 | {"with_loss_rise": _spearman(own[score], own["loss_change"])}
-                | {"with_bleu_fall": _spearman(own[score], -own["bleu_change"])}
+                | {f"with_{metric}_fall": _spearman(own[score], -own[f"{metric}_change"])}
             )
     return pd.DataFrame(rows)
 

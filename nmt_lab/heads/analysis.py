@@ -66,7 +66,7 @@ class HeadAnalysis:
 
     @property
     def agreement(self) -> pd.DataFrame:
-        return agreement(self.causes)
+        return agreement(self.causes, self.valid.metric.name)
 
     @property
     def prunable(self) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The loss and BLEU of changed models on one sample, beside those of the whole model.
+"""The loss and BLEU, or F1, of changed models on one sample, beside those of the whole model.
 
 An interval is a paired bootstrap over the sentences. It says how much the sample matters, and
 nothing of how another seed's heads would differ.
@@ -16,7 +16,7 @@ from nmt_lab.decoding.config import DecodingConfig
 from nmt_lab.heads.names import Head
 from nmt_lab.heads.sample import Batch, Sample
 from nmt_lab.heads.surgery import without
-from nmt_lab.metrics import resampling
+from nmt_lab.metrics import METRICS, resampling
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.symbols import PAD
 
@@ -38,7 +38,8 @@ class Evaluation:
 
     def __init__(self, sample: Sample, decoding: DecodingConfig) -> None:
         self.model, self.sample, self.decoding = sample.run.model, sample, decoding
-        self.scorer = sample.text.scorer(["bleu"])
+        self.metric = METRICS[sample.text.task.metrics[0]]
+        self.scorer = sample.text.scorer([self.metric.name])
         self._tokens = np.array([len(ids) + 1 for ids in sample.target_ids])
         self._by_heads: dict[frozenset[Head], np.ndarray] = {}
 
@@ -50,12 +51,13 @@ class Evaluation:
         drawn = resamples @ change / (resamples @ tokens)
         return _compared("loss", losses.sum() / tokens.sum(), change.sum() / tokens.sum(), drawn)
 
-    def bleu(self, removed: Collection[Head] = ()) -> float:
-        return self.scorer.from_totals("bleu", self._statistics(removed).sum(0))
+    def score(self, removed: Collection[Head] = ()) -> float:
+        return self.scorer.from_totals(self.metric.name, self._statistics(removed).sum(0))
 
-    def bleu_change(self, removed: Collection[Head]) -> dict[str, float]:
-        drawn = self._resampled_bleu(removed) - self._whole_resampled_bleu
-        return _compared("bleu", self.bleu(removed), self.bleu(removed) - self.bleu(), drawn)
+    def change(self, removed: Collection[Head]) -> dict[str, float]:
+        drawn = self._resampled(removed) - self._whole_resampled
+        score = self.score(removed)
+        return _compared(self.metric.name, score, score - self.score(), drawn)
 
     def _losses(self, model: Transformer) -> np.ndarray:
         losses = np.empty(len(self.sample))
@@ -67,19 +69,21 @@ class Evaluation:
     def _statistics(self, removed: Collection[Head]) -> np.ndarray:
         if (key := frozenset(removed)) not in self._by_heads:
             lines = self.sample.translations(without(self.model, key), self.decoding)
-            self._by_heads[key] = self.scorer.statistics(lines)["bleu"]
+            self._by_heads[key] = self.scorer.statistics(lines)[self.metric.name]
         return self._by_heads[key]
 
-    def _resampled_bleu(self, removed: Collection[Head]) -> np.ndarray:
-        return np.array(self.scorer.resampled("bleu", self._statistics(removed), RESAMPLES))
+    def _resampled(self, removed: Collection[Head]) -> np.ndarray:
+        return np.array(
+            self.scorer.resampled(self.metric.name, self._statistics(removed), RESAMPLES)
+        )
 
     @cached_property
     def _whole_losses(self) -> np.ndarray:
         return self._losses(self.model)
 
     @cached_property
-    def _whole_resampled_bleu(self) -> np.ndarray:
-        return self._resampled_bleu(())
+    def _whole_resampled(self) -> np.ndarray:
+        return self._resampled(())
 
 
 def _compared(name: str, value: float, change: float, drawn: np.ndarray) -> dict[str, float]:

@@ -63,7 +63,7 @@ def maps(run: LoadedRun, decoding: DecodingConfig, source: str, target: str | No
     source_ids, given = _ids(tokenizers[0], source), target is not None
     if target is None:
         target_ids = translate(model, [source_ids], decoding)[0].tokens
-        (target,) = tokenizers[1].decode([target_ids])
+        (target,) = tokenizers[1].decode([target_ids], [source])
     else:
         target_ids = _ids(tokenizers[1], target)
     batch = Batch.of([source_ids], [target_ids], run.device)

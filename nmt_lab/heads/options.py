@@ -21,7 +21,7 @@ class Options(Loading):
     draws: int = 5
     normalised: bool = False
     limit: int | None = 500
-    """The most sentence pairs of each set behind a loss or a BLEU. None is all."""
+    """The most sentence pairs of each set behind a loss or a score. None is all."""
     valid: Files = ()
     test: Files = ()
 
@@ -29,4 +29,4 @@ class Options(Loading):
         for name in ("beam", "draws", "limit"):
             require_count(name, getattr(self, name))
         if not (math.isfinite(self.tolerance) and self.tolerance > 0):
-            raise UserError(f"The tolerance is BLEU points above 0, not {self.tolerance}.")
+            raise UserError(f"The tolerance is points of BLEU or F1 above 0, not {self.tolerance}.")

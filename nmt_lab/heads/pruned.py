@@ -33,7 +33,8 @@ def write_pruned(
     smaller = without(heads.run.model, removed)
     report, test = _compared(heads, removed, smaller), heads.held_out[1]
     orders = at_random(heads_in(test, scope), heads.options.draws)
-    report["test_bleu_at_random"] = [test.bleu(order[: len(removed)]) for order in orders]
+    drawn = [test.score(order[: len(removed)]) for order in orders]
+    report[f"test_{test.metric.name}_at_random"] = drawn
     with staged(folder) as path:
         new, whole = RunFolder(path), heads.run.files.weights_file(heads.options.weights)
         _write_model(heads, smaller, new)
@@ -83,25 +84,25 @@ def _compared(heads: HeadAnalysis, removed: Sequence[Head], smaller: Transformer
     with masked(whole, removed):
         expected, _ = _timed(whole, test)
     rounds = [(_timed(whole, test), _timed(smaller, test)) for _ in range(TIMINGS)]
-    sides = {}
+    sides, metric = {}, test.metric.name
     for place, (name, model, gone) in enumerate(
         [("whole", whole, []), ("pruned", smaller, removed)]
     ):
         sides[name] = {
             "heads": len(heads_of(model)),
             "params": _parameters(model),
-            "valid_bleu": valid.bleu(gone),
-            "test_bleu": test.bleu(gone),
+            f"valid_{metric}": valid.score(gone),
+            f"test_{metric}": test.score(gone),
             "sentences_per_second": len(test.sample) / min(each[place][1] for each in rounds),
         }
-    found, change = rounds[0][1][0], test.bleu_change(removed)
+    found, change = rounds[0][1][0], test.change(removed)
     return {
         "of": heads.run.folder.resolve().name,
         "weights": heads.options.weights,
         "beam": heads.decoding.beam,
         "removed": [str(head) for head in removed],
         **sides,
-        "test_bleu_interval": [change["bleu_low"], change["bleu_high"]],
+        f"test_{metric}_interval": [change[f"{metric}_low"], change[f"{metric}_high"]],
         "test_sentences": len(found),
         "same_as_masked": sum(a == b for a, b in zip(found, expected, strict=True)),
         "notes": heads.notes,

@@ -22,18 +22,18 @@ IMPORTANCE, RANDOM = "importance", "random"
 RERANKINGS = 10
 """Importance is measured anew each time a tenth of the model's heads has gone."""
 STEPS = 20
-"""BLEU is tried after each head, or after each twentieth of them if there are many."""
+"""The score is tried after each head, or after each twentieth of them if there are many."""
 SHARES = (0, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
 """The points of a curve, besides the chosen one."""
 
 
 @dataclass(frozen=True, eq=False)
 class Limit:
-    """How far an order goes before BLEU first falls by the tolerance."""
+    """How far an order goes before the score first falls by the tolerance."""
 
     removed: list[Head]
     share: float
-    """Where the line from that step to the next meets the tolerance; NaN if BLEU is below it."""
+    """Where the line from that step to the next meets the tolerance; NaN if the score is lower."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +54,15 @@ def chosen(valid: Evaluation, scope: str, options: Options, share: float | None)
         if not (count := int(share * size + 0.5)):
             raise UserError(f"--share {share:g} of {size} heads rounds to none.")
         return list(islice(order, count))
-    found = limit(valid, order, size, tolerance)
+    found, label = limit(valid, order, size, tolerance), valid.metric.label
     if math.isnan(found.share):
         raise UserError(
-            f"The whole model scores {valid.bleu():.2f} BLEU, so a fall of {tolerance:g} cannot "
-            "tell where to stop. Give --share."
+            f"The whole model scores {valid.score():.2f} {label}, so a fall of {tolerance:g} "
+            "cannot tell where to stop. Give --share."
         )
     if not found.removed:
         raise UserError(
-            f"The first step already costs {tolerance:g} BLEU on validation, so nothing was "
+            f"The first step already costs {tolerance:g} {label} on validation, so nothing was "
             "written. Raise --tolerance, or give --share."
         )
     return found.removed
@@ -97,11 +97,11 @@ def at_random(heads: list[Head], draws: int) -> list[list[Head]]:
 
 def limit(evaluation: Evaluation, order: Iterable[Head], size: int, tolerance: float) -> Limit:
     """`order` has `size` heads, and is read no further than is needed."""
-    if evaluation.bleu() <= tolerance:  # It could not fall so far, whatever was removed.
+    if evaluation.score() <= tolerance:  # It could not fall so far, whatever was removed.
         return Limit([], math.nan)
     rest, removed, before = iter(order), list[Head](), 0.0
     while more := list(islice(rest, max(1, size // STEPS))):
-        fall = evaluation.bleu() - evaluation.bleu(removed + more)
+        fall = evaluation.score() - evaluation.score(removed + more)
         if fall >= tolerance:
             further = len(more) * (tolerance - before) / (fall - before)
             return Limit(removed, (len(removed) + further) / size)
@@ -125,8 +125,8 @@ def pruning(valid: Evaluation, test: Evaluation, options: Options) -> Pruning:
             if not draw:  # Chance is shown at this very point too.
                 counts.add(len(found.removed))
             for count in sorted(counts):
-                bleu = test.bleu(order[:count])
-                scores = {"test_bleu": bleu, "test_bleu_change": bleu - test.bleu()}
+                score, name = test.score(order[:count]), f"test_{test.metric.name}"
+                scores = {name: score, f"{name}_change": score - test.score()}
                 curves.append(row | _removed(count, size) | scores)
     tables = (pd.DataFrame(rows).astype({"draw": "Int64"}) for rows in (limits, curves))
     return Pruning(pd.DataFrame(orders), *tables)
@@ -136,8 +136,8 @@ def _scored(found: Limit, size: int, valid: Evaluation, test: Evaluation) -> dic
     return (
         _removed(len(found.removed), size)
         | {"prunable_share": found.share}
-        | {"valid_bleu_change": valid.bleu(found.removed) - valid.bleu()}
-        | {f"test_{name}": value for name, value in test.bleu_change(found.removed).items()}
+        | {f"valid_{valid.metric.name}_change": valid.score(found.removed) - valid.score()}
+        | {f"test_{name}": value for name, value in test.change(found.removed).items()}
     )
 
 

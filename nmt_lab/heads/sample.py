@@ -52,7 +52,7 @@ class Sample:
 
     def translations(self, model: Transformer, decoding: DecodingConfig) -> list[str]:
         found = translate(model, self.source_ids, decoding)
-        return self.run.target_tokenizer.decode(each.tokens for each in found)
+        return self.run.target_tokenizer.decode((each.tokens for each in found), self.text.sources)
 
     @cached_property
     def rows(self) -> list[np.ndarray]:

@@ -35,16 +35,22 @@ class Sentence:
     source: str
     reference: str
     translations: list[str]
-    chrf: list[float]
+    scores: list[float]
+    """By the task's primary metric."""
 
     @property
     def difference(self) -> float:
-        return self.chrf[1] - self.chrf[0]
+        return self.scores[1] - self.scores[0]
 
 
 def common_text(
     a: StoredRun, b: StoredRun, words: Sequence[str], split: str | None
 ) -> ParallelText:
+    if a.config.task != b.config.task:
+        raise UserError(
+            f"{a.folder} is for {a.config.task.name} and {b.folder} for {b.config.task.name}. "
+            "A paired test needs the same sentences."
+        )
     if Pair.parse(a.config.pair) != Pair.parse(b.config.pair):
         raise UserError(
             f"{a.folder} translates {a.config.pair} and {b.folder} {b.config.pair}. "
@@ -85,14 +91,14 @@ def paired_bootstrap(both: Sequence[Scored], rows: Sequence[int], samples: int) 
 
 
 def differing(both: Sequence[Scored], rows: Sequence[int]) -> list[Sentence]:
-    """The sentences that they translate differently, the largest difference in chrF first."""
+    """The sentences that they translate differently, the largest difference in score first."""
     sentences = [
         Sentence(
             number=row + 1,
             source=both[0].text.sources[row],
             reference=both[0].text.references[row],
             translations=[each.translations[row] for each in both],
-            chrf=[each.score("chrf", [row]) for each in both],
+            scores=[each.score(each.text.task.primary, [row]) for each in both],
         )
         for row in rows
         if both[0].translations[row] != both[1].translations[row]

@@ -11,11 +11,12 @@ import torch
 from multirun_designs import UserError
 from nmt_lab.data.normalise import one_line
 from nmt_lab.decoding.config import DecodingConfig
-from nmt_lab.decoding.search import length_limits
+from nmt_lab.decoding.search import Hypothesis, length_limits
 from nmt_lab.decoding.translate import translate_n_best
 from nmt_lab.inference.pieces import ids_within, joined, pieces
 from nmt_lab.loading.model import load_run
 from nmt_lab.loading.options import Search, require_count
+from nmt_lab.runs import StoredRun
 
 GROUP = 10_000
 """Sentences that are sorted by length together."""
@@ -24,7 +25,7 @@ LONGER = (
     "With --max-tokens {0}, longer input is translated in pieces."
 )
 STOPPED = (
-    "the translation was stopped at its length limit. Unless the model is repeating itself, "
+    "the {0} was stopped at its length limit. Unless the model is repeating itself, "
     "raise --max-ratio."
 )
 
@@ -53,6 +54,9 @@ class Remarks:
 
 
 class LineTranslator:
+    slack = 0
+    """An output so many tokens under its limit could not have gone on."""
+
     def __init__(self, folder: str | Path, search: Search, unit: str = "Line") -> None:
         """`unit` is what the remarks call a line."""
         self.run, self.remarks = load_run(folder, search), Remarks(unit)
@@ -76,13 +80,15 @@ class LineTranslator:
         while group := list(islice(rest, GROUP)):
             numbers = range(remarks.lines + 1, remarks.lines + len(group) + 1)
             remarks.lines += len(group)
-            cut = [self._cut(*each) for each in zip(group, numbers, strict=True)]
-            translated = self._translated([ids for line in cut for ids in line], config, count)
-            for number, line in zip(numbers, cut, strict=True):
-                parts = list(islice(translated, len(line)))
+            texts = list(map(self._text, group, numbers))
+            cut = list(map(self._cut, texts, numbers))
+            searched = self._searched([ids for line in cut for ids in line], config, count)
+            for number, text, line in zip(numbers, texts, cut, strict=True):
+                parts = list(islice(searched, len(line)))
                 if any(stopped for _, stopped in parts):
-                    remarks.add(STOPPED, number)
-                found.append([_joined([n[rank] for n, _ in parts]) for rank in range(count)])
+                    remarks.add(STOPPED.format(self.run.config.task.output), number)
+                ranks = ([hypotheses[rank] for hypotheses, _ in parts] for rank in range(count))
+                found.append([Translation(self._joined(r, text), _total(r)) for r in ranks])
         return found
 
     def decoding(self, count: int = 1) -> DecodingConfig:
@@ -95,10 +101,13 @@ class LineTranslator:
             raise UserError(f"A beam of {beam} cannot give {count} translations. Widen it.")
         return replace(self.run.config.decoding, **chosen | {"beam": beam})
 
-    def _cut(self, line: str, number: int) -> list[list[int]]:
+    def _text(self, line: str, number: int) -> str:
         if not isinstance(line, str):
             raise UserError(f"{self.remarks.unit} {number} is {line!r:.40}, not text.")
-        text, tokenizer, most = one_line(line), self.run.source_tokenizer, self._search.max_tokens
+        return one_line(line)
+
+    def _cut(self, text: str, number: int) -> list[list[int]]:
+        tokenizer, most = self.run.source_tokenizer, self._search.max_tokens
         ids = ids_within(text, tokenizer, most)
         if ids is None:
             self.remarks.add(f"more than {most:,} tokens, so translated in pieces.", number)
@@ -107,20 +116,44 @@ class LineTranslator:
             self.remarks.add(LONGER.format(self._trained), number)
         return [ids] if ids else []
 
-    def _translated(
+    def _searched(
         self, sentences: list[list[int]], config: DecodingConfig, count: int
-    ) -> Iterator[tuple[list[Translation], bool]]:
-        """Each sentence's translations, and whether the best was stopped by the length limit."""
+    ) -> Iterator[tuple[list[Hypothesis], bool]]:
+        """Each sentence's hypotheses, and whether the best was stopped by the length limit."""
         for start in range(0, len(sentences), GROUP):
             group = sentences[start : start + GROUP]
             limits = length_limits(torch.tensor([len(ids) for ids in group]), config).tolist()
             found = translate_n_best(self.run.model, group, config, count)
             for hypotheses, limit in zip(found, limits, strict=True):
-                texts = self.run.target_tokenizer.decode(h.tokens for h in hypotheses)
-                ranked = [Translation(t, h.score) for t, h in zip(texts, hypotheses, strict=True)]
-                ranked += [Translation("", -torch.inf)] * (count - len(ranked))
-                yield ranked, len(hypotheses[0].tokens) == limit
+                missing = [Hypothesis([], -torch.inf)] * (count - len(hypotheses))
+                yield hypotheses + missing, len(hypotheses[0].tokens) >= limit - self.slack
+
+    def _joined(self, parts: list[Hypothesis], text: str) -> str:
+        return joined(self.run.target_tokenizer.decode(part.tokens for part in parts))
 
 
-def _joined(parts: list[Translation]) -> Translation:
-    return Translation(joined(p.text for p in parts), sum((p.score for p in parts), 0.0))
+class LineParser(LineTranslator):
+    """The pieces of a line that is too long become the constituents of one tree."""
+
+    slack = 1  # A constituent takes two tokens.
+
+    def _cut(self, text: str, number: int) -> list[list[int]]:
+        (ids,), most = self.run.source_tokenizer.encode([text]), self._search.max_tokens
+        if len(ids) > most:
+            self.remarks.add(f"more than {most:,} words, so parsed in pieces.", number)
+            most = min(most, self._trained)
+        return [ids[start : start + most] for start in range(0, len(ids), most)]
+
+    def _joined(self, parts: list[Hypothesis], text: str) -> str:
+        whole = all(part.tokens for part in parts)
+        tokens = [token for part in parts for token in part.tokens] if whole else []
+        return self.run.target_tokenizer.decode([tokens], [text])[0] if parts else ""
+
+
+def _total(parts: list[Hypothesis]) -> float:
+    return sum((part.score for part in parts), 0.0)
+
+
+def translator_for(folder: str | Path, search: Search, unit: str = "Line") -> LineTranslator:
+    trees = StoredRun.open(folder).config.task.trees
+    return (LineParser if trees else LineTranslator)(folder, search, unit)

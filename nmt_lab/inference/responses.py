@@ -15,7 +15,7 @@ import numpy as np
 from multirun_designs import Response, UserError
 from multirun_designs.app import Added, Run, Study, load_study
 from nmt_lab.data.cache import fingerprint
-from nmt_lab.inference.lines import LineTranslator
+from nmt_lab.inference.lines import translator_for
 from nmt_lab.inference.scores import Scored, Scores, length_ranges, metrics_for, scorer_for
 from nmt_lab.inference.study import Selection
 from nmt_lab.loading.options import Scoring, Search
@@ -55,7 +55,10 @@ class Column:
 
 
 class Responses:
-    """The columns NAME_bleu, NAME_chrf and so on, and with `by_length` that metric's by range."""
+    """The columns NAME_bleu, NAME_chrf and so on, and with `by_length` that metric's by range.
+
+    `by_length=True` takes the task's primary metric.
+    """
 
     def __init__(
         self,
@@ -64,7 +67,7 @@ class Responses:
         name: str,
         search: Search,
         scoring: Scoring,
-        by_length: str | None = None,
+        by_length: str | bool | None = None,
     ) -> None:
         if not NAME.fullmatch(name):
             raise UserError(f"{name} cannot name a column. Give --name letters, digits, _ and -.")
@@ -74,11 +77,12 @@ class Responses:
         """In how many runs some translations may lack something, by the reason."""
         self._basis = search.named("weights", "beam", "length_penalty", "max_ratio", "max_tokens")
         self._earlier = {run: a for run in study.runs() if (a := run.added().get(self._key))}
-        every = (run for _, runs in selection.groups for run in runs.values())
+        every = [run for _, runs in selection.groups for run in runs.values()]
         names = metrics_for(every, scoring)
         self.sets = [self._test_set(*group, names) for group in selection.groups]
-        self.metrics = self.sets[0].scorer.entries
+        self.metrics, self.primary = self.sets[0].scorer.entries, every[0].config.task.primary
         self.columns = [self._column(metric) for metric in self.metrics]
+        by_length = self.primary if by_length is True else by_length
         self.length_columns = list(self._length_columns(by_length)) if by_length else []
 
     def claim(self, *, overwrite: bool) -> None:
@@ -110,7 +114,7 @@ class Responses:
         """Call `claim` first. Translations that an earlier call has kept are not made again."""
         added, lines = self._earlier.get(run), RunFolder(run.folder).scored(self._name)
         if not added or fingerprint(lines) != added.basis.get("translations"):
-            translator = LineTranslator(run.folder, self._search)
+            translator = translator_for(run.folder, self._search)
             lines = translator.best(test.text.sources)
             self.remarks.update(list(translator.remarks.found))
         scored, trained = Scored(test.text, test.scorer, lines), test.trained[run]

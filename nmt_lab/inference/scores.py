@@ -5,7 +5,7 @@ Each sentence is read once, into the statistics that `metrics.Scorer` sums.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from multirun_designs import UserError
@@ -14,31 +14,33 @@ from nmt_lab.inference.pieces import count_words
 from nmt_lab.loading.options import Scoring
 from nmt_lab.loading.overlap import Rows
 from nmt_lab.loading.text import ParallelText
-from nmt_lab.metrics import ALWAYS, METRICS, Further, ScoreOptions, Scorer, further_metric
+from nmt_lab.metrics import Further, ScoreOptions, Scorer, further_metric, metrics_of
 from nmt_lab.runs import StoredRun
 
 Scores = dict[str, Any]
 """`sentences`, each metric by its name, and `length_ratio`."""
 
 
-def metrics_for(runs: Iterable[StoredRun], scoring: Scoring) -> list[Further]:
-    """BLEU and chrF, and then those that were asked for, or else the runs' own."""
+def metrics_for(runs: Collection[StoredRun], scoring: Scoring) -> list[Further]:
+    """Those that every run has, and then those that were asked for, or else the runs' own."""
+    task = next(iter(runs)).config.task
     if scoring.metrics is None:
         own = {further_metric(each): each for run in runs for each in run.config.eval.metrics}
-        untrusted = [each for each in own if each.name not in METRICS and not scoring.trust_code]
+        untrusted = [each for each in own if each.target and not scoring.trust_code]
         for metric in untrusted:
             warn(f"{metric.name} is left out: it needs --trust-code to run {metric.target}.")
-        return [*ALWAYS, *(each for metric, each in own.items() if metric not in untrusted)]
+        return [*task.metrics, *(each for metric, each in own.items() if metric not in untrusted)]
     asked: list[Further] = [{"_target_": n} if "." in n else n for n in scoring.metrics]
     try:
-        list(map(further_metric, asked))
+        for entry in asked:
+            further_metric(entry, task)
     except ValueError:
-        known = ", ".join(name for name, metric in METRICS.items() if metric.of_translations)
+        known = ", ".join(metrics_of(task))
         raise UserError(
             f"--metrics cannot take {','.join(scoring.metrics)}. It takes {known}, or a function "
             "of another name, as in my_package.score."
         ) from None
-    return [*ALWAYS, *asked]
+    return [*task.metrics, *asked]
 
 
 def scorer_for(text: ParallelText, names: Sequence[Further], scoring: Scoring) -> Scorer:
@@ -54,12 +56,16 @@ def length_ranges(
     text: ParallelText, rows: Iterable[int], bounds: Sequence[int]
 ) -> dict[str, list[int]]:
     """`rows` by the words of their source, as `11-20`. A range without a sentence is absent."""
-    found = defaultdict(list)
+    found, count = defaultdict(list), _count_leaves if text.task.trees else count_words
     for row in rows:
-        found[bisect_left(bounds, count_words(text.sources[row]))].append(row)
+        found[bisect_left(bounds, count(text.sources[row]))].append(row)
     starts = [0, *(bound + 1 for bound in bounds)]
     ends = [*(f"-{bound}" for bound in bounds), "+"]
     return {f"{starts[index]}{ends[index]}": found[index] for index in sorted(found)}
+
+
+def _count_leaves(sentence: str) -> int:
+    return len(sentence.split())
 
 
 class Scored:
@@ -71,7 +77,8 @@ class Scored:
         return self.scorer.from_totals(metric, self.statistics[metric][rows].sum(0))
 
     def scores(self, rows: Sequence[int]) -> Scores:
-        length, reference_length = self.statistics["bleu"][rows, :2].sum(0).tolist()
+        sizes = self.statistics[self.text.task.metrics[0]]
+        length, reference_length = sizes[rows, :2].sum(0).tolist()
         return {
             "sentences": len(rows),
             **{metric: self.score(metric, rows) for metric in self.statistics},

@@ -1,11 +1,11 @@
-"""The Python face of `nmt_lab translate`."""
+"""The Python face of `nmt_lab translate` and `parse`."""
 
 import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, overload
 
-from nmt_lab.inference.lines import LineTranslator, Remarks, Translation
+from nmt_lab.inference.lines import Remarks, Translation, translator_for
 from nmt_lab.loading.options import Search
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ class Translator:
     """
 
     def __init__(self, run: str | Path, **options: Any) -> None:
-        self._lines = LineTranslator(run, Search(**options))
+        self._lines = translator_for(run, Search(**options))
 
     @overload
     def translate(self, text: str) -> str: ...  # type: ignore[overload-overlap]

@@ -20,12 +20,16 @@ from nmt_lab.data.locate import locate_among
 from nmt_lab.data.prepare import prepare
 from nmt_lab.data.reading import read_source, streams
 from nmt_lab.data.sides import ROLES
-from nmt_lab.metrics import ALWAYS, Further, ScoreOptions, Scorer
+from nmt_lab.data.treebank import SUFFIXES as TREE_SUFFIXES
+from nmt_lab.data.treebank import read_pairs, tree_files
+from nmt_lab.metrics import Further, ScoreOptions, Scorer
 from nmt_lab.runs import StoredRun
+from nmt_lab.tasks import PARSING, TRANSLATION, Task
 
 SETTING = re.compile(r"[+~]*([A-Za-z_][\w.-]*)=(.*)")
 SPLIT_WORDS = {"dev", "devtest", "test", "val", "valid", "validation", "train"}
-ENDINGS = re.compile(f"({'|'.join(map(re.escape, [*SUFFIXES, '.txt', '.zip']))})$", re.IGNORECASE)
+KNOWN_SUFFIXES = (*SUFFIXES, *TREE_SUFFIXES, ".txt", ".zip")
+ENDINGS = re.compile(f"({'|'.join(map(re.escape, KNOWN_SUFFIXES))})$", re.IGNORECASE)
 
 
 class OtherLanguages(UserError):
@@ -35,6 +39,7 @@ class OtherLanguages(UserError):
 @dataclass(frozen=True, kw_only=True)
 class ParallelText:
     pair: Pair
+    task: Task = TRANSLATION
     sources: list[str]
     references: list[str]
     more_references: Sequence[Sequence[str | None]] = ()
@@ -66,15 +71,14 @@ class ParallelText:
             more_references=[[each[row] for row in rows] for each in self.more_references],
         )
 
-    def scorer(
-        self, names: Sequence[Further] = ALWAYS, options: ScoreOptions | None = None
-    ) -> Scorer:
+    def scorer(self, names: Sequence[Further] = (), options: ScoreOptions | None = None) -> Scorer:
+        """By default, of the metrics that every run has."""
         return Scorer(
             self.references,
             self.pair.target.code,
             more_references=self.more_references,
             sources=self.sources,
-            names=names,
+            names=names or self.task.metrics,
             options=options,
         )
 
@@ -90,7 +94,8 @@ def text_for(run: StoredRun, words: Sequence[str], split: str | None = None) -> 
     options = _read_options(run, settings)
     if not files:
         raise UserError(f"{settings[0]} describes your files, but none is named.")
-    return read_text(files, Pair.parse(run.config.pair), options)
+    read = read_treebank if run.config.task.trees else read_text
+    return read(files, Pair.parse(run.config.pair), options)
 
 
 def own_corpus(run: StoredRun, *, download: bool = True) -> Corpus:
@@ -119,6 +124,7 @@ def own_text(run: StoredRun, split: str | None = None) -> ParallelText:
     files = ", ".join(file["name"] for file in corpus.files if file["split"] == split)
     return ParallelText(
         pair=Pair.parse(run.config.pair),
+        task=run.config.task,
         sources=chosen.source_text,
         references=chosen.references,
         more_references=chosen.more_references,
@@ -161,6 +167,24 @@ def read_text(paths: Sequence[str | Path], pair: Pair, options: ReadConfig) -> P
         files=files,
         passed_over=tuple(others),
         parts={fingerprint(part): str(source) for source, part in parts.items()},
+    )
+
+
+def read_treebank(paths: Sequence[str | Path], pair: Pair, options: ReadConfig) -> ParallelText:
+    """Every sentence of the files, with its tree as the reference."""
+    items, notes = tree_files(paths), Notes()
+    pairs = [each for item in items for each in read_pairs(item, options, notes)]
+    sources, references, _ = streams(pairs)
+    return ParallelText(
+        pair=pair,
+        task=PARSING,
+        sources=sources,
+        references=references,
+        description=f"{', '.join(map(str, paths))} ({pair})",
+        name=_name(Input(Path(paths[0])), pair),
+        warnings=tuple(notes.warnings),
+        files=tuple(item.path for item in items),
+        parts={fingerprint(pairs): str(paths[0])},
     )
 
 

@@ -61,6 +61,7 @@ class ModelConfig:
     init: Literal["plain", "quick"] = "plain"
     mup_base: MupBase | None = None
     positions: Literal["sinusoidal", "learned", "rotary", "none"] = "sinusoidal"
+    guide: bool = False
     max_positions: Count = 256
     rotary_dim: Count | None = None
     kv_heads: Count | None = None

@@ -39,6 +39,8 @@ def parameters(config: ModelConfig, source_vocabulary: int, target_vocabulary: i
 
     total = config.encoder_layers * encoder + config.decoder_layers * decoder
     total += target * target_vocabulary * (2 if config.tie == "none" else 1)
+    if config.guide:
+        total += target * target_vocabulary
     if config.tie != "all":
         total += source * source_vocabulary
     if config.norm == "pre":

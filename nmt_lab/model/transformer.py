@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from nmt_lab.model import mup
 from nmt_lab.model.config import ModelConfig
 from nmt_lab.model.embedding import Embedding
+from nmt_lab.model.guide import Guide
 from nmt_lab.model.kernels import linear
 from nmt_lab.model.layers import DecoderLayer, EncoderLayer, LayerCache
 from nmt_lab.model.norms import NORMS
@@ -67,7 +68,10 @@ class Transformer(nn.Module):
             sinusoidal=config.positions == "sinusoidal",
         )
         self.source_embedding = embedding(source_vocabulary, config.src_embed)
+        if config.guide:  # The next word's position stands in for the token's own.
+            embedding = partial(embedding, sinusoidal=False)
         self.target_embedding = embedding(target_vocabulary, config.tgt_embed)
+        self.guide = Guide(target_vocabulary, config.tgt_embed) if config.guide else None
         self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
         last_norm = NORMS[config.norm_kind] if config.norm == "pre" else nn.Identity
@@ -90,7 +94,8 @@ class Transformer(nn.Module):
         """Smaller embeddings, whose random start is sooner overwritten, and a first guess that
         is not the input: a tied output layer scores a token by its likeness to the one before,
         until half of the last norm's gains are negative."""
-        for weight in {self.source_embedding.weight, self.target_embedding.weight}:
+        tables = filter(None, (self.source_embedding, self.target_embedding, self.guide))
+        for weight in {table.get_parameter("weight") for table in tables}:
             weight.mul_(QUICK_EMBEDDINGS)
         self.last_norm.get_parameter("weight")[::2] = -1
 
@@ -103,8 +108,8 @@ class Transformer(nn.Module):
 
     def embeddings(self) -> set[Tensor]:
         """The tables of tokens and positions, the output layer's included."""
-        tables = (*self.source_embedding.parameters(), *self.target_embedding.parameters())
-        return {*tables, self.output_weight}
+        tables = filter(None, (self.source_embedding, self.target_embedding, self.guide))
+        return {self.output_weight, *(weight for table in tables for weight in table.parameters())}
 
     def attentions(self) -> list[Place]:
         return [
@@ -120,6 +125,8 @@ class Transformer(nn.Module):
         for layer in self.encoder:
             x = layer(x, mask)
         memory = self.encoder_norm(x)  # (B, S, src_embed)
+        if self.guide:
+            memory = self.guide.marked(memory)
         layers = cast("list[DecoderLayer]", self.decoder)
         sources = (layer.cross_attention.project_kv(memory, 0) for layer in layers)
         return Cache(mask, list(map(LayerCache, sources)))
@@ -136,6 +143,9 @@ class Transformer(nn.Module):
             positions = torch.arange(cache.length, device=target.device)
             mask = positions <= positions[start:, None]
         x = self.target_embedding(target, start)
+        if self.guide:
+            prefix = target if prefix is None else prefix
+            x = x + self.guide(prefix, length, cache.source_mask.size(3))
         for layer, layer_cache in zip(self.decoder, cache.layers, strict=True):
             x = layer(x, start, layer_cache, mask, cache.source_mask)
         return self.decoder_norm(x)

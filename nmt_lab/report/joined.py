@@ -5,13 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from omegaconf import OmegaConf
 
 from multirun_designs import Spec, UserError, summary, write_report
-from nmt_lab.compose import CONF
 from nmt_lab.metrics import COSTS, SPEEDS
 from nmt_lab.report.runs import LABELS
-from nmt_lab.report.saved import RESPONSES, join
+from nmt_lab.report.saved import RESPONSES, join, primary_of
 from nmt_lab.report.sections import Sections
 
 
@@ -36,8 +34,7 @@ def joined(
 
 def _rules(paths: Sequence[Path], response: str | None, margin: float | None) -> Spec:
     """A table does not hold them, so they are a study's defaults unless they are given."""
-    defaults = OmegaConf.load(CONF / "study" / "default.yaml")
-    response = response or defaults.response
+    response = response or primary_of(paths[0])
     responses = sorted(RESPONSES, key=lambda each: each.name != response)
     if responses[0].name != response:
         names = ", ".join(each.name for each in responses)
@@ -49,7 +46,7 @@ def _rules(paths: Sequence[Path], response: str | None, margin: float | None) ->
         replicate="seed",
         costs=tuple(COSTS),
         speeds=SPEEDS,
-        margin=defaults.margin.get(response) if margin is None else margin,
+        margin=responses[0].margin if margin is None else margin,
         title=" + ".join(
             path.resolve().parent.name if path.name == "results.csv" else path.stem
             for path in paths

@@ -30,6 +30,7 @@ from nmt_lab.papers.claims.rules import KEY, VALUE
 from nmt_lab.papers.claims.verdicts import Runs
 from nmt_lab.study.corpora import DIGESTS, TEXT
 from nmt_lab.study.sentences import TEST, response
+from nmt_lab.tasks import TASKS
 
 SIX = list(FACTORS)
 IDENTITY = ["pair", "seed", *SIX]
@@ -73,8 +74,18 @@ def join(paths: Sequence[Path], spec: Spec) -> tuple[Runs | None, Runs | None]:
     return _stacked(design, spec) if design else None, _stacked(splits, spec) if splits else None
 
 
+def primary_of(path: Path) -> str:
+    """The default response of the task whose table this is."""
+    grid = read_grid(_file(path))
+    return next(filter(grid.has, (task.primary for task in TASKS)), TASKS[0].primary)
+
+
+def _file(path: Path) -> Path:
+    return path / "results.csv" if path.is_dir() else path
+
+
 def _read(path: Path, primary: str) -> Saved:
-    grid = read_grid(path / "results.csv" if path.is_dir() else path)
+    grid = read_grid(_file(path))
     needed = ("status", *IDENTITY, primary)
     table = pd.DataFrame(index=grid.cells.index)
     for name in dict.fromkeys([*TEXTS, "seed", *SIX, BLOCK, *NUMBERS]):

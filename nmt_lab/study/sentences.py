@@ -13,7 +13,6 @@ from multirun_designs.app import Added, Run
 from nmt_lab.data.corpus import Corpus, Split
 from nmt_lab.data.languages import Pair
 from nmt_lab.metrics import (
-    ALWAYS,
     METRICS,
     RESAMPLES,
     Further,
@@ -24,6 +23,7 @@ from nmt_lab.metrics import (
     user_function,
 )
 from nmt_lab.runs import RunFolder
+from nmt_lab.tasks import Task
 
 TEST = "test_"
 Measured = tuple[float, list[float]]
@@ -34,6 +34,12 @@ def response(column: str, metric: Metric | None = None) -> Response:
     metric = metric or METRICS[column.removeprefix(TEST)]
     label = metric.label if column == metric.name else f"test {metric.label}"
     return Response(name=column, goal=metric.goal, label=label, margin=metric.margin)
+
+
+def responses(task: Task) -> tuple[Response, ...]:
+    """Those that every run has."""
+    own = (n for n, each in METRICS.items() if n in task.metrics or not each.of_translations)
+    return tuple(map(response, [*own, *(TEST + name for name in task.metrics)]))
 
 
 def check(metrics: Sequence[Further]) -> None:
@@ -52,23 +58,24 @@ def record(
         return
     if "valid_loss" not in known and "valid" in (stored := files.statistics()):
         run.add_resamples("teacher-forcing", _teacher_forced(stored), coming)
-    for metric in map(further_metric, [*ALWAYS, *metrics]):
+    always = files.config().task.metrics
+    for metric in map(further_metric, [*always, *metrics]):
         name, basis = f"metric-{metric.name}", {"function": metric.target}
         if metric.name in known and (name not in added or added[name].basis == basis):
             continue
-        measure = _by_function if metric.target else _by_sacrebleu
+        measure = _by_function if metric.target else _by_statistics
         found = {
             prefix + metric.name: measure(metric, files, corpus, split)
             for prefix, split in splits.items()
         }
-        if metric.name not in ALWAYS:
+        if metric.name not in always:
             responses = tuple(response(column, metric) for column in found)
             values: dict[str, float | None] = {column: each[0] for column, each in found.items()}
             run.add(name, Added(responses=responses, values=values, basis=basis), coming)
         run.add_resamples(name, {column: each[1] for column, each in found.items()}, coming)
 
 
-def _by_sacrebleu(metric: Metric, files: RunFolder, corpus: Corpus, split: str) -> Measured:
+def _by_statistics(metric: Metric, files: RunFolder, corpus: Corpus, split: str) -> Measured:
     name, language = metric.name, Pair.parse(corpus.pair).target.code
     rows = files.statistics().get(name if split == "valid" else TEST + name)
     if rows is None:
@@ -87,7 +94,7 @@ def _scorer(text: Split, language: str, name: str) -> Scorer:
 def _by_function(metric: Metric, files: RunFolder, corpus: Corpus, split: str) -> Measured:
     text: Split = getattr(corpus, split)
     name, language = metric.name, Pair.parse(corpus.pair).target.code
-    entry: Further = name if name in METRICS else {"_target_": str(metric.target), "name": name}
+    entry: Further = {"_target_": str(metric.target), "name": name}
     scorer = Scorer(text.references, language, sources=text.source_text, names=[entry])
     rows = scorer.statistics(files.translations(split))[name]
     return scorer.from_totals(name, rows.sum(0)), scorer.resampled(name, rows)

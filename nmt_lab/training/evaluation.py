@@ -73,8 +73,9 @@ class Evaluator:
         return None if test is None else self._translated(model, test, self._scorer(test), "test_")
 
     def _scorer(self, split: Split) -> Scorer:
-        language = self._config.target_language
-        return Scorer(split.references, language, more_references=split.more_references)
+        language, names = self._config.target_language, self._config.task.metrics
+        more = split.more_references
+        return Scorer(split.references, language, more_references=more, names=names)
 
     def _teacher_forced(
         self, model: Transformer, split: Split, pairs: np.ndarray
@@ -112,7 +113,8 @@ class Evaluator:
             started = clock()
             found = translate(model, mine, self._config.decoding)
             speed = sum(len(each.tokens) + 1 for each in found) / max(clock() - started, 1e-6)
-        shares = [self._corpus.target_tokenizer.decode([h.tokens for h in found])] * size
+        sources = split.source_text[self._ranks.rank :: size]
+        shares = [self._corpus.target_tokenizer.decode([h.tokens for h in found], sources)] * size
         if size > 1:
             distributed.all_gather_object(shares, shares[0])
         translations = [shares[i % size][i // size] for i in range(len(split))]

@@ -6,7 +6,6 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from nmt_lab.metrics import ALWAYS
 from nmt_lab.runs import WEIGHTS, RunFolder
 from nmt_lab.training.monitor import History
 from nmt_lab.training.state import RunState, Trained
@@ -27,7 +26,7 @@ def rescore(run: RunState, donor: RunFolder, stored: dict[str, dict[str, Any]]) 
     for row in curves:
         row["step"] = int(row["step"])
         if donor != run.files or run.scored_otherwise(donor):
-            row |= dict.fromkeys(ALWAYS, math.nan)
+            row |= dict.fromkeys(run.config.task.metrics, math.nan)
         run.tracker.log(row)
     history = History(
         curves=curves,

@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 from nmt_lab import budget
-from nmt_lab.metrics import ALWAYS
 from nmt_lab.model.size import kv_bytes
 from nmt_lab.runs import BRANCH, SIDES, whole_archive
 from nmt_lab.training.evaluation import Scores, perplexity
@@ -45,7 +44,11 @@ def finish(run: RunState, trained: Trained) -> dict[str, Any]:
         "acc_gap": None if short_acc is None else final["train_acc"] - short_acc,
         "valid_loss": final["valid_loss"],
         "valid_ppl": perplexity(final["valid_loss"]),
-        **{prefix + name: final.get(prefix + name) for prefix in ("", "test_") for name in ALWAYS},
+        **{
+            prefix + name: final.get(prefix + name)
+            for prefix in ("", "test_")
+            for name in config.task.metrics
+        },
         "params": sum(param.numel() for param in run.model.parameters()),
         "train_pairs": len(run.data.plan.pairs),
         "steps": trained.steps,
@@ -56,7 +59,7 @@ def finish(run: RunState, trained: Trained) -> dict[str, Any]:
     }
     if config.train.params:
         results[f"sized_{config.train.params_by}"] = getattr(config.model, config.train.params_by)
-    for key in ("step", "valid_acc", "valid_loss", *ALWAYS):
+    for key in ("step", "valid_acc", "valid_loss", *config.task.metrics):
         results[f"best_{key}"] = history.best[key]
     if run.ranks.rank == 0:
         _write_end(run, trained, test, results, short_acc)

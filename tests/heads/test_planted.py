@@ -31,10 +31,10 @@ def test_the_whole_model_gets_the_scores_of_its_run(heads):
     results = heads.run.metrics["results"]
     assert results["bleu"] > 60
     assert heads.valid.loss(heads.run.model)["loss"] == pytest.approx(results["valid_loss"], 1e-4)
-    assert heads.valid.bleu() == pytest.approx(results["bleu"])
+    assert heads.valid.score() == pytest.approx(results["bleu"])
     lines = (heads.run.folder / "test.hyp.txt").read_text().splitlines()
     expected = sacrebleu.corpus_bleu(lines, [heads.test.sample.text.references]).score
-    assert heads.test.bleu() == pytest.approx(expected)
+    assert heads.test.score() == pytest.approx(expected)
 
 
 def test_ablation_and_importance_find_a_dead_and_a_vital_head(heads):
@@ -89,7 +89,7 @@ def test_importance_is_the_mean_absolute_slope_of_each_sentences_loss(heads):
 def test_agreement_is_positive_when_important_heads_do_harm():
     scores = {"importance": [1, 2, 3, 4], "raw_importance": [1, 2, 4, 3]}
     harm = {"loss_change": [0, 1, 5, 9], "bleu_change": [0, -1, -2, -9]}
-    table = agreement(pd.DataFrame({"type": "cross", **scores, **harm}))
+    table = agreement(pd.DataFrame({"type": "cross", **scores, **harm}), "bleu")
     assert list(table["with_loss_rise"][:2]) == pytest.approx([1, 0.8])
     assert list(table["with_bleu_fall"][:2]) == pytest.approx([1, 0.8])
 

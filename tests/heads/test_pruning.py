@@ -43,7 +43,7 @@ def test_a_smaller_model_translates_as_the_masked_one(heads, names):
     ],
 )
 def test_pruning_stops_before_the_first_fall_by_the_tolerance(scores, removed, share):
-    evaluation = SimpleNamespace(bleu=lambda gone=(): scores[len(gone)])
+    evaluation = SimpleNamespace(score=lambda gone=(): scores[len(gone)])
     found = limit(evaluation, "abcd", 4, 1.0)
     assert (len(found.removed), found.share) == (removed, pytest.approx(share, nan_ok=True))
 

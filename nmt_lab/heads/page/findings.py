@@ -35,11 +35,9 @@ def facts(heads: HeadAnalysis, parts: Collection[str]) -> dict[str, str]:
     for row in heads.roles.itertuples() if "roles" in parts else ():
         said[row.head].append(f"entropy {row.entropy:.2f}")
     for row in heads.causes.itertuples() if "causes" in parts else ():
-        loss, bleu = (
-            number(row.loss_change, 3, signed=True),
-            number(row.bleu_change, 1, signed=True),
-        )
-        said[row.head].append(f"ablated: loss {loss}, BLEU {bleu}")
+        metric, loss = heads.valid.metric, number(row.loss_change, 3, signed=True)
+        score = number(getattr(row, f"{metric.name}_change"), 1, signed=True)
+        said[row.head].append(f"ablated: loss {loss}, {metric.label} {score}")
     for row in heads.ranks.itertuples() if "ranks" in parts else ():
         said[row.head].append(
             f"effective ranks: keys {row.used_key_rank:.1f} of {row.key_dim}, "
@@ -51,11 +49,12 @@ def facts(heads: HeadAnalysis, parts: Collection[str]) -> dict[str, str]:
 def _ablation(heads: HeadAnalysis) -> Iterator[Statement]:
     table, tolerance = heads.causes, heads.options.tolerance
     top = table.sort_values("loss_change").iloc[-1]
-    loss, bleu = (change(*top[[f"{n}_low", f"{n}_high", f"{n}_change"]]) for n in ("loss", "bleu"))
-    detail = f"The loss changes by {loss} and BLEU by {bleu}."
-    if heads.valid.bleu() > tolerance:
-        small = ((table["bleu_low"] > -tolerance) & (table["bleu_high"] < tolerance)).sum()
-        within = f"interval lies within ±{tolerance:g} BLEU"
+    name, label = heads.valid.metric.name, heads.valid.metric.label
+    loss, score = (change(*top[[f"{n}_low", f"{n}_high", f"{n}_change"]]) for n in ("loss", name))
+    detail = f"The loss changes by {loss} and {label} by {score}."
+    if heads.valid.score() > tolerance:
+        small = ((table[f"{name}_low"] > -tolerance) & (table[f"{name}_high"] < tolerance)).sum()
+        within = f"interval lies within ±{tolerance:g} {label}"
         detail += (
             f" {small} of {len(table)} heads are negligible, each alone: their {within}."
             if small
@@ -72,7 +71,8 @@ def _ablation(heads: HeadAnalysis) -> Iterator[Statement]:
 
 
 def _pruning(heads: HeadAnalysis) -> Iterator[Statement]:
-    tolerance = f"{heads.options.tolerance:g} BLEU"
+    name, label = f"test_{heads.valid.metric.name}", heads.valid.metric.label
+    tolerance = f"{heads.options.tolerance:g} {label}"
     limits, curves = (t[t["type"] == ALL] for t in (heads.prunable, heads.pruning))
     best: Any = next(limits[limits["order"] == IMPORTANCE].itertuples())
     if math.isnan(best.prunable_share):
@@ -87,15 +87,15 @@ def _pruning(heads: HeadAnalysis) -> Iterator[Statement]:
         yield Statement(f"The first step by importance already costs {tolerance}.", f"{chance}.")
         return
     alike = curves[(curves["order"] != IMPORTANCE) & (curves["removed"] == best.removed)]
-    mean, low, high = alike["test_bleu_change"].agg(["mean", "min", "max"])
-    cost = change(best.test_bleu_low, best.test_bleu_high, best.test_bleu_change)
-    if best.test_bleu_high < -heads.options.tolerance:
+    mean, low, high = alike[f"{name}_change"].agg(["mean", "min", "max"])
+    cost = change(*(getattr(best, f"{name}_{end}") for end in ("low", "high", "change")))
+    if getattr(best, f"{name}_high") < -heads.options.tolerance:
         cost += ": more than that, so validation was too hopeful"
     yield Statement(
         f"{best.removed} of {best.of} heads ({best.share:.0%}) can go for under {tolerance} on "
         "validation.",
-        f"On test, BLEU then changes by {cost}. {chance}, and removing {best.removed} changes "
-        f"test BLEU by {number(mean, 2, signed=True)} (from {number(low, 2, signed=True)} to "
+        f"On test, {label} then changes by {cost}. {chance}, and removing {best.removed} changes "
+        f"test {label} by {number(mean, 2, signed=True)} (from {number(low, 2, signed=True)} to "
         f"{number(high, 2, signed=True)}).",
     )
 

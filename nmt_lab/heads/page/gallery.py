@@ -22,8 +22,8 @@ CAPTIONS = {
     "They hold for one head at a time.",
     "agreement": "Each point is a head. Importance is a slope at the trained model, and "
     "ablation goes the whole way.",
-    "pruning": "Test BLEU as heads go. The band spans the random orders, and the ring is where "
-    "validation said to stop.",
+    "pruning": "The test score as heads go. The band spans the random orders, and the ring is "
+    "where validation said to stop.",
     "ranks": "The directions that each head uses, of those it has.",
     "cuts": "Test loss with a type's heads cut to a lower matrix rank, and no further training.",
 }
@@ -36,12 +36,12 @@ def figures(heads: "HeadAnalysis") -> dict[str, Callable[[], Figure]]:
         return plots.similarity(heads.similarity, kind)
 
     def pruning(scope: str) -> Figure:
-        return plots.pruning(heads.pruning, heads.prunable, scope)
+        return plots.pruning(heads.pruning, heads.prunable, scope, heads.valid.metric)
 
     return {
         "roles": lambda: plots.roles(heads.roles, heads.found_roles.even),
         **{f"similarity-{kind}": partial(similarity, kind) for kind in kinds},
-        "ablation": lambda: plots.ablation(heads.causes),
+        "ablation": lambda: plots.ablation(heads.causes, heads.valid.metric),
         "agreement": lambda: plots.agreement(heads.causes),
         **{f"pruning-{scope}": partial(pruning, scope) for scope in (ALL, *kinds)},
         "ranks": lambda: plots.ranks(heads.ranks),

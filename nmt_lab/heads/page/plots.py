@@ -19,6 +19,7 @@ from nmt_lab.heads.names import ALL, KINDS, Head
 from nmt_lab.heads.pruning import IMPORTANCE
 from nmt_lab.heads.ranks import SIDES
 from nmt_lab.heads.roles import MEASURES, SHARES
+from nmt_lab.metrics import Metric
 
 ROW = 0.17
 """Inches a head."""
@@ -97,10 +98,11 @@ def similarity(pairs: pd.DataFrame, kind: str) -> Figure:
     return figure
 
 
-def ablation(table: pd.DataFrame) -> Figure:
+def ablation(table: pd.DataFrame, metric: Metric) -> Figure:
     figure, panels = canvas.panels(2, columns=2, height=ROW * len(table), left=NAMES, gap=0.25)
     places, colours = np.arange(len(table)), [_colour(kind) for kind in table["type"]]
-    for panel, name, label in zip(panels, ("loss", "bleu"), ("loss", "BLEU"), strict=True):
+    names = {"loss": "loss", metric.name: metric.label}
+    for panel, (name, label) in zip(panels, names.items(), strict=True):
         panel.axvline(0, color=canvas.QUIET, lw=0.7)
         panel.hlines(places, table[f"{name}_low"], table[f"{name}_high"], colours, lw=1)
         panel.scatter(table[f"{name}_change"], places, s=14, c=colours)
@@ -123,19 +125,20 @@ def agreement(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def pruning(curves: pd.DataFrame, limits: pd.DataFrame, scope: str) -> Figure:
+def pruning(curves: pd.DataFrame, limits: pd.DataFrame, scope: str, metric: Metric) -> Figure:
+    score = f"test_{metric.name}"
     figure, (panel,) = canvas.panels(height=2.0, top=0.55)
     curves, limits = (table[table["type"] == scope] for table in (curves, limits))
     best, chosen = (table[table["order"] == IMPORTANCE] for table in (curves, limits))
-    (line,) = panel.plot(best["share"], best["test_bleu"], **_look(scope), ms=3.5, zorder=3)
+    (line,) = panel.plot(best["share"], best[score], **_look(scope), ms=3.5, zorder=3)
     ring: dict[str, Any] = {"ls": "", "marker": "o", "ms": 10, "mfc": "none", "color": canvas.INK}
-    (stop,) = panel.plot(chosen["share"], chosen["test_bleu"], **ring, clip_on=False)
-    drawn = curves[curves["order"] != IMPORTANCE].groupby("share")["test_bleu"]
+    (stop,) = panel.plot(chosen["share"], chosen[score], **ring, clip_on=False)
+    drawn = curves[curves["order"] != IMPORTANCE].groupby("share")[score]
     shares = drawn.mean().index
     band = panel.fill_between(shares, drawn.min(), drawn.max(), color=canvas.RULE, lw=0)
     (mean,) = panel.plot(shares, drawn.mean(), color=canvas.QUIET, ls="--")
     panel.set(title=f"{TITLES[scope]} ({best['of'].iloc[0]})", ylim=(0, None))
-    panel.set(xlabel="Share of these heads removed", ylabel="Test BLEU")
+    panel.set(xlabel="Share of these heads removed", ylabel=f"Test {metric.label}")
     panel.set_xticks(np.linspace(0, 1, 5))
     panel.xaxis.set_major_formatter(PercentFormatter(1, 0))
     panel.grid(axis="y", alpha=0.6)

@@ -61,7 +61,7 @@ function showHead(head) {
 function showSentence() {
   const sentence = sentences[byId("sentence").selectedIndex];
   byId("source").textContent = sentence.source;
-  byId("target").textContent = `${sentence.given ? "Given" : "The model's translation"}: ${sentence.target}`;
+  byId("target").textContent = `${sentence.given ? "Given" : "The model's output"}: ${sentence.target}`;
   for (const head of heads) {
     const { rows, columns, weights } = mapOf(head);
     Object.assign(head.canvas, { width: columns.length, height: rows.length });

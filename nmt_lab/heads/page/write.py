@@ -95,9 +95,9 @@ def _lead(heads: HeadAnalysis) -> str:
         search += f"; the run's own scores are at beam {own}"
     return (
         f"On {count(len(valid.sample), 'validation pair')}, the whole model has a loss of "
-        f"{valid.loss(valid.model)['loss']:.3f} and BLEU {valid.bleu():.2f} with {search}. "
-        "Brackets hold 95% intervals over sentences. All of this is about one trained model: "
-        "another seed gives other heads."
+        f"{valid.loss(valid.model)['loss']:.3f} and {valid.metric.label} {valid.score():.2f} with "
+        f"{search}. Brackets hold 95% intervals over sentences. All of this is about one trained "
+        "model: another seed gives other heads."
     )
 
 
@@ -117,6 +117,7 @@ def _roles(heads: HeadAnalysis) -> Section:
 
 
 def _ablation(heads: HeadAnalysis) -> Section:
+    (signature,) = heads.valid.scorer.signatures().values()
     return Section(
         "Ablation",
         [
@@ -124,7 +125,7 @@ def _ablation(heads: HeadAnalysis) -> Section:
             "stand-in. Importance is that of Michel, Levy and Neubig (2019): the mean absolute "
             "gradient of a sentence's loss with respect to a gate on the head, raw or divided by "
             "the l2 norm of its layer. Losses are in nats "
-            f"a token, and BLEU is sacrebleu's {heads.valid.scorer.signatures()['bleu']}.",
+            f"a token, and the signature of {heads.valid.metric.label} is {signature}.",
             *captioned(heads, "ablation", "agreement"),
             Table("agreement", "Spearman's correlation of importance with harm", heads.agreement),
             Table(
@@ -141,7 +142,8 @@ def _pruning(heads: HeadAnalysis) -> Section:
         [
             f"The heads of least {score} importance go, it is measured again, and so on, with no "
             f"further training. The order comes from {len(valid.sample):,} validation pairs, and "
-            f"so does the place to stop: before BLEU first falls by {heads.options.tolerance:g}. "
+            f"so does the place to stop: before {valid.metric.label} first falls by "
+            f"{heads.options.tolerance:g}. "
             f"The curves are scored on {len(test.sample):,} test pairs. The command prune "
             "writes the smaller model. It judges with the run's own beam and on all pairs, so it "
             "may stop elsewhere.",

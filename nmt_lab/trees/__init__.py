@@ -1,0 +1,1 @@
+"""Constituency trees: Penn Treebank brackets, sequences and EVALB's counts. No torch."""
