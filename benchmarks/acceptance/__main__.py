@@ -17,7 +17,7 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.acceptance", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"only these: {', '.join(PARTS)}")
     parser.add_argument("--out", type=Path, default=Path("gpu-result.json"), metavar="FILE")
-    parser.add_argument("--minutes", type=float, default=9.5, help="in all; scales every limit")
+    parser.add_argument("--minutes", type=float, default=9, help="in all; scales every limit")
     parser.add_argument("--rehearse", action="store_true", help="on the CPU, with tiny runs")
     options = parser.parse_args()
     if unknown := [name for name in options.parts if name not in PARTS]:

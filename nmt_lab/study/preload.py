@@ -22,7 +22,7 @@ USUAL_SIZES = (500, 1000)
 
 
 def _without_unused(found: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda name=None, *rest, **named: name not in UNUSED and found(name, *rest, **named)
+    return lambda *args, **named: set(args).isdisjoint(UNUSED) and found(*args, **named)
 
 
 # As Lightning does, but before any import can ask for a GPU: otherwise asking starts CUDA.
