@@ -9,6 +9,8 @@ defaults:
 levels:
   src_embed: {low: 512, high: 1024}
   tgt_embed: {low: 512, high: 1024}
+  key_dim: {low: 64, high: 128}  # the width over 8 heads
+  value_dim: {low: 64, high: 128}
   seq_len: {low: 64, high: 400}
 
 scale: {layers: 4, vocab_size: 16000, beam: 21}
