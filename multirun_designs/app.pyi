@@ -1,4 +1,5 @@
 from . import console as console
+from .analysis.codes import group_labels as group_labels
 from .analysis.contrasts import NotEstimableError as NotEstimableError
 from .analysis.contrasts import weigh as weigh
 from .analysis.sums import Estimate as Estimate
@@ -54,6 +55,7 @@ from .report.naming import reference_setting as reference_setting
 from .report.naming import response_label as response_label
 from .report.naming import rows_of as rows_of
 from .report.naming import setting_text as setting_text
+from .report.naming import some_of as some_of
 from .report.naming import within as within
 from .report.numbers import interval as interval
 from .report.numbers import level as level

@@ -20,6 +20,7 @@ from multirun_designs.report.content import ASKED, MATTERS, NEGLIGIBLE, OPEN, Fi
 from multirun_designs.report.naming import (
     MOST_NAMED,
     among,
+    brief_label,
     by_size,
     confidence,
     factor_names,
@@ -260,9 +261,11 @@ def _rest(analysis: Analysis, rows: pd.DataFrame, response: str) -> list[Stateme
     ):
         chosen = by_size(rows[rows["scope" if joint else "verdict"] == verdict]).itertuples()
         named = [
-            f"{r.label} {estimate(r)}{among(analysis, getattr(r, 'group', ''))}" for r in chosen
+            f"{brief_label(r.label)} {estimate(r)}{among(analysis, getattr(r, 'group', ''))}"
+            for r in chosen
         ]
         if named:
             claim = f"{verdict.capitalize()}: {some_of(named, 'smaller ones')}."
-            statements.append(Statement(claim, meaning + average, topic=topic))
+            key = " A † marks a term that is partly aliased." if "†" in claim else ""
+            statements.append(Statement(claim, meaning + average + key, topic=topic))
     return statements

@@ -1,5 +1,7 @@
 """How the runs learned: overfitting, learning curves, and what their outputs look like."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
@@ -25,6 +27,7 @@ from multirun_designs.app import (
     response_label,
     rows_of,
     setting_text,
+    some_of,
     within,
 )
 from nmt_lab.metrics import METRICS
@@ -40,6 +43,7 @@ CURVES = {
     "valid_acc": "Validation accuracy",
     "valid_loss": "Validation loss",
 }
+MARKS = {"outlying": ("Dashed", "--", "."), "failed": ("Dotted", ":", "x")}
 
 
 def overfitting(analysis: Analysis) -> Section:
@@ -114,7 +118,8 @@ def _named(keys: set[tuple[str, str]]) -> str:
 
 
 def curves(analysis: Analysis, runs: list[FinishedRun]) -> Section:
-    """A line a run, coloured by the factor with the largest effect. Outlying runs stand out."""
+    """A line a run, coloured by the factor with the largest effect. Outlying and failed runs
+    stand out."""
     effects = rows_of(analysis.effects, analysis.primary)
     largest = by_size(effects[is_main(effects)])["factors"]
     factor = largest.iloc[0][0] if len(largest) else analysis.spec.factors[0].name
@@ -128,9 +133,14 @@ def curves(analysis: Analysis, runs: list[FinishedRun]) -> Section:
         own = [r for r in runs if r.group == group and {"step", *titles} <= set(recorded[r])]
         if any(len(recorded[run]["step"]) > 1 for run in own):
             caption = f"A line for each of {len(own)} runs{within(group)}, coloured by {factor}."
-            odd = [run for run in own if run.row["run"] in outlying]
-            named = (
-                f"Dashed, as outlying: {listing([run.row['run'] for run in odd])}." if odd else ""
+            odd = {
+                "outlying": [run for run in own if run.row["run"] in outlying],
+                "failed": [run for run in own if run.row.get("status") == "failed"],
+            }
+            odd = {kind: some for kind, some in odd.items() if some}
+            named = " ".join(
+                f"{MARKS[kind][0]}, as {kind}: {some_of([run.row['run'] for run in some])}."
+                for kind, some in odd.items()
             )
             figure = _lines(own, odd, factor, group, titles)
             blocks.append(Plot(f"learning curves {group}", f"{caption} {named}", figure, named))
@@ -138,7 +148,11 @@ def curves(analysis: Analysis, runs: list[FinishedRun]) -> Section:
 
 
 def _lines(
-    runs: list[FinishedRun], odd: list[FinishedRun], factor: str, group: str, titles: dict[str, str]
+    runs: list[FinishedRun],
+    odd: dict[str, list[FinishedRun]],
+    factor: str,
+    group: str,
+    titles: dict[str, str],
 ) -> Figure:
     figure, axes = canvas.panels(
         len(titles), columns=len(titles), width=canvas.WIDE, height=1.7, left=0.5, top=0.5, gap=0.5
@@ -146,20 +160,24 @@ def _lines(
     levels = sorted({run.row[factor] for run in runs}, key=lambda x: (isinstance(x, str), x))
     shades = [canvas.colour(levels.index(run.row[factor])) for run in runs]
     recorded = [pd.DataFrame(run.files.curves()) for run in runs]
+    styles: dict[str, dict[str, Any]] = {
+        kind: {"color": canvas.INK, "ls": MARKS[kind][1], "marker": MARKS[kind][2], "lw": 1.3}
+        for kind in odd
+    }
     for panel, (name, title) in zip(axes, titles.items(), strict=True):
         lines = [each[["step", name]].to_numpy() for each in recorded]
         panel.add_collection(LineCollection(lines, colors=shades, linewidths=0.8, alpha=0.6))
         ends = np.array([line[-1] for line in lines])
         panel.scatter(ends[:, 0], ends[:, 1], s=6, c=shades, linewidths=0)
-        for run in odd:
-            panel.plot(*lines[runs.index(run)].T, color=canvas.INK, ls="--", lw=1.3, marker=".")
+        for kind, some in odd.items():
+            for run in some:
+                panel.plot(*lines[runs.index(run)].T, **styles[kind])
         panel.set(xlabel="Updates", title=title)
         panel.locator_params(nbins=4)
     handles = [Line2D([], [], color=canvas.colour(index)) for index in range(len(levels))]
     labels = [f"{factor} {level(x)}{within(group)}" for x in levels]
-    if odd:
-        handles.append(Line2D([], [], color=canvas.INK, ls="--"))
-        labels.append("outlying run")
+    handles += [Line2D([], [], **style) for style in styles.values()]
+    labels += [f"{kind} run" for kind in odd]
     canvas.legend(figure, handles, labels, 6)
     return figure
 

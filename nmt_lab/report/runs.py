@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from multirun_designs import Analysis, Spec
-from multirun_designs.app import load_study
+from multirun_designs.app import group_labels, load_study
 from nmt_lab.metrics import COSTS
 from nmt_lab.runs import RunFolder
 
@@ -35,4 +35,14 @@ def finished_runs(folder: Path, table: pd.DataFrame, analysis: Analysis) -> list
     return [
         FinishedRun(RunFolder(folder / "runs" / str(run.run)), run.group, rows[run.row])
         for run in used.itertuples()
+    ]
+
+
+def failed_runs(folder: Path, table: pd.DataFrame, spec: Spec) -> list[FinishedRun]:
+    """They are behind no effect, but their learning curves may say what went wrong."""
+    rows = zip(table.to_dict("records"), group_labels(table, spec.groups), strict=True)
+    return [
+        FinishedRun(RunFolder(folder / "runs" / str(row.get("run"))), group, row)
+        for row, group in rows
+        if row.get("status") == "failed"
     ]

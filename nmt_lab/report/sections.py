@@ -11,7 +11,7 @@ from nmt_lab.papers import table3
 from nmt_lab.papers.claims import section as claims_section
 from nmt_lab.papers.claims.verdicts import Runs, verdicts
 from nmt_lab.report import attention, budget, learning, longer, split
-from nmt_lab.report.runs import finished_runs
+from nmt_lab.report.runs import failed_runs, finished_runs
 from nmt_lab.study.corpora import SYNTHETIC
 
 
@@ -41,7 +41,7 @@ class Sections:
             longer.against_budget(analysis, table),
             attention.key_and_value(analysis),
             learning.overfitting(analysis),
-            learning.curves(analysis, runs),
+            learning.curves(analysis, runs + failed_runs(self._folder, table, analysis.spec)),
             learning.samples(analysis, runs),
             budget.size_and_budget(analysis, table, runs),
         ]

@@ -13,7 +13,7 @@ from benchmarks.report import NOTE, simulate
 from multirun_designs.study.study import Study
 from nmt_lab.config import LoggerConfig
 from nmt_lab.report import attention, budget, learning, report
-from nmt_lab.report.runs import finished_runs
+from nmt_lab.report.runs import failed_runs, finished_runs
 from nmt_lab.report.study import asks_for_claims
 from tests import offline_wandb
 
@@ -108,6 +108,21 @@ def test_the_curve_of_a_collapsed_run_stands_out(study):
     assert f"outlying: {table['run'][5]}." in plot.caption
     (line,) = plot.figure.axes[-1].lines
     assert list(line.get_ydata()) == runs[5].files.curves()["chrf"]
+
+
+def test_a_failed_run_shows_its_curve_if_it_has_one(study, tmp_path):
+    table, spec = md.load(study)
+    table.loc[[3, 4], ["status", "chrf"]] = "failed", np.nan
+    shutil.copytree(study / "runs", tmp_path / "runs")
+    analysis = md.analyze(table, replace(spec, responses=spec.responses[:1]))
+    with_curve, without = failed = failed_runs(tmp_path, table, spec)
+    first = {name: values[0] for name, values in with_curve.files.curves().items()}
+    with_curve.files.write_curves([first, first | {"step": 999, "valid_loss": np.inf}])
+    (without.files.path / "curves.csv").unlink()
+    (plot,) = learning.curves(analysis, finished_runs(tmp_path, table, analysis) + failed).blocks
+    assert plot.caption.endswith(f"Dotted, as failed: {table['run'][3]}.")
+    (line,) = plot.figure.axes[-1].lines
+    assert line.get_xdata().tolist() == [first["step"], 999]
 
 
 def test_the_claims_appear_only_if_the_study_asks(study, page):
