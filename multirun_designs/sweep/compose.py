@@ -48,16 +48,18 @@ class Composer:
         simple = [line for line in groups if self._parse(line).key_or_group in self._keys]
         elements = [self._parse(line).get_key_element() for line in (*simple, *values)]
         shape = (*(line for line in groups if line not in simple), *elements)
-        template = self._templates.get(shape)
-        if template and all(line in template.options for line in simple):
-            options = {line: template.options[line] for line in simple}
-            if (copy := self._copy(template, options, values, lines)) is not None:
-                return copy
+        # A composition need not have set a key that the config has anyway.
+        needed = set(shape) - {self._parse(line).key_or_group for line in values}
+        for known, each in self._templates.items():
+            if needed <= set(known) <= set(shape) and each.options.keys() >= set(simple):
+                options = {line: each.options[line] for line in simple}
+                if (copy := self._copy(each, options, values, lines)) is not None:
+                    return copy
 
         config = self._loader.load_sweep_config(self._master, lines)
         written = _written(config)
         options = {line: written.get(self._keys[self._parse(line).key_or_group]) for line in simple}
-        if template is None:
+        if (template := self._templates.get(shape)) is None:
             self._templates[shape] = _Template(pickle.dumps(config), options)
         elif _written(self._copy(template, options, values, lines)) == written:
             template.options |= options

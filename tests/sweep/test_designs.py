@@ -134,6 +134,20 @@ def test_shared_compositions_equal_hydras_own():
             assert OmegaConf.to_container(shared) == OmegaConf.to_container(own)
 
 
+def test_listed_runs_share_a_composition_and_none_of_their_values(monkeypatch):
+    with hydra.initialize_config_dir(CONF, version_base="1.3"):
+        loader = hydra.core.global_hydra.GlobalHydra.instance().config_loader()
+        master, load, loaded = hydra.compose("toy", [], True), loader.load_sweep_config, []
+        monkeypatch.setattr(loader, "load_sweep_config", lambda *a: loaded.append(a[1]) or load(*a))
+        composer = Composer(loader, master, [], {})
+        for values in (["a=1"], ["a=2", "b=3"], ["c=4"], ["c=5", "+e=6"], ["box.width=7", "c=8"]):
+            shared, own = composer.compose([], values), load(master, values)
+            assert OmegaConf.to_container(shared) == OmegaConf.to_container(own)
+        assert loaded == [["a=1"], ["c=4"], ["c=5", "+e=6"]]
+        with pytest.raises(hydra.errors.ConfigCompositionException, match="absent"):
+            composer.compose([], ["a=1", "box.absent=2"])
+
+
 def test_any_text_survives_as_an_override():
     with hydra.initialize_config_dir(CONF, version_base="1.3"):
         for text in ["ç (1), [2]", 'it\'s "so"', "a\\${b}\\", "null", "1e3"]:
