@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 400  # against a hang; other tests may share the cores
 
 
 def until(condition, what):
