@@ -15,6 +15,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from bs4 import UnicodeDammit
+
 from multirun_designs.console import printable_line
 from multirun_designs.errors import UserError
 from multirun_designs.safe_csv import unguard
@@ -44,8 +46,6 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(path: Path, data: bytes) -> str:
     """By its byte-order mark, else as UTF-8, else as Western Windows with the Turkish letters."""
-    from bs4 import UnicodeDammit  # slow to import, and a study's folder needs none
-
     text = UnicodeDammit(data or b" ", user_encodings=["utf-8", "cp1254"]).unicode_markup or ""
     if "\0" in text:
         raise UserError(f"{path} is not CSV, TSV or xlsx. Save it as one of those.")
