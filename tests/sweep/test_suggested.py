@@ -29,8 +29,8 @@ LARGER = {
     ("line", "steps"),
     [*SMALL.items(), *(pytest.param(*case, marks=pytest.mark.slow) for case in LARGER.items())],
 )
-def test_every_suggested_command_runs(sweep, line, steps):
-    assert sweep(line).status == 0
+def test_every_suggested_command_runs(quick, line, steps):
+    assert quick(line).status == 0
     table, spec = md.load("s", response="y", goal="max")
     bend = 40 * (table.a == 1) if steps == "curvature" else 0
     table["y"] = 9 * table.a + bend + np.random.default_rng(0).normal(0, 0.1, len(table))
@@ -40,6 +40,6 @@ def test_every_suggested_command_runs(sweep, line, steps):
     assert len(list(filter(None, commands))) >= 2 - (steps == "curvature")
     before = Path("s/study.json").read_text()
     for command in filter(None, commands):
-        tried = sweep(shlex.join([*shlex.split(command)[2:], "dry_run=true"]), folder=None)
+        tried = quick(shlex.join([*shlex.split(command)[2:], "dry_run=true"]), folder=None)
         assert tried.status == 0, f"{command}\n{tried.err}"
     assert Path("s/study.json").read_text() == before
