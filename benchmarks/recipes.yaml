@@ -73,6 +73,6 @@ decode:
   search: {beam: 4, length_penalty: 0.6}
   rounds: 3  # the first tries every batch size, and the others repeat the fastest
   batch_sizes:
-    ours: [4096, 8192, 16384]  # source tokens × beam
+    ours: [8192, 16384, 32768]  # source tokens × beam
     eole: [32, 64, 128]  # sentences
     ctranslate2: [16, 32, 64, 128]  # sentences

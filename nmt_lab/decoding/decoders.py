@@ -51,6 +51,8 @@ class FusedDecoder:
         position, slots = prefix.shape[1] - 1, self._take_slots()
         scale = self.tokens.shape[1] ** 0.5
         x = torch.from_numpy(self.tokens[prefix[:, -1]] * scale + self.positions[position])
+        if self.model.guide:
+            x += self.model.guide(torch.from_numpy(prefix), 1, self.source_bias.shape[3])[:, 0]
         bias, source_bias = map(torch.from_numpy, (self.bias[:, None], self.source_bias))
         for layer in self.layers:
             x = layer(x, position, slots, bias, source_bias)
@@ -81,7 +83,7 @@ def decoder_for(
     modules = [place.module for place in model.attentions() if place.kind != "encoder"]
     built_in = all(type(module) in (*BUILT_IN, NoHeads) for module in modules)
     usual = blas.plain(model.output_weight, model.output_weight) and not model.training
-    if built_in and usual and not _hooked(model) and not getattr(model, "guide", None):
+    if built_in and usual and not _hooked(model):
         return FusedDecoder(model, source, beam, steps)
     return PlainDecoder(model, source)
 

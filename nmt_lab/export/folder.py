@@ -38,7 +38,10 @@ def write_export(run: LoadedRun, export: Export, folder: Path) -> None:
         else:
             _write_safetensors(run, new)
         for side, tokenizer in zip(SIDES, _tokenizers(run), strict=True):
-            write_text(new / f"{side}_tokenizer.json", standalone(tokenizer).to_str())
+            if run.config.task.trees:  # The library cannot read words by their shape, or trees.
+                write_json(new / f"{side}_vocabulary.json", _tokens(tokenizer))
+            else:
+                write_text(new / f"{side}_tokenizer.json", standalone(tokenizer).to_str())
         write_text(new / "README.md", card(run, export))
 
 
@@ -46,8 +49,12 @@ def _tokenizers(run: LoadedRun) -> tuple[Tokenizer, Tokenizer]:
     return run.source_tokenizer, run.target_tokenizer
 
 
+def _tokens(tokenizer: Tokenizer) -> list[str]:
+    return sorted(ids := tokenizer.bpe.get_vocab(), key=ids.__getitem__)
+
+
 def _write_ctranslate2(run: LoadedRun, quantization: str, folder: Path) -> None:
-    vocabularies = [list(map(each.bpe.id_to_token, range(each.size))) for each in _tokenizers(run)]
+    vocabularies = list(map(_tokens, _tokenizers(run)))
     longest = int(length_limits(torch.tensor(MAX_TOKENS), run.config.decoding))
     positions = MAX_TOKENS + 1, max(MAX_TOKENS, longest) + 1
     ct2 = import_module("nmt_lab.export.ct2")  # an optional extra

@@ -36,5 +36,7 @@ def _beyond_ctranslate2(config: RunConfig) -> Iterator[str]:
         yield f"latent keys and values (model.kv_latent={model.kv_latent})"
     if model.qk_norm and model.norm == "post" and model.shape("cross").heads > 1:
         yield "QK-norm on several heads together with post-norm (model.qk_norm, model.norm=post)"
-    if config.decoding.trees:
+    if config.task.trees or config.decoding.trees:
         yield "a search that is constrained to trees (decoding.trees)"
+    if model.guide:
+        yield "a decoder that is told its place in the tree (model.guide)"

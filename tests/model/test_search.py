@@ -13,7 +13,7 @@ from nmt_lab.decoding.words import pop_largest
 from nmt_lab.metrics import Scorer
 from nmt_lab.model.kernels import blas
 from nmt_lab.model.pruning import keeping
-from nmt_lab.symbols import BOS, EOS
+from nmt_lab.symbols import BOS, EOS, WORD
 
 
 def decoding(**changes):
@@ -136,6 +136,15 @@ def test_the_fused_decoder_equals_the_plain_one(
             decoder.keep(order, parents)
         n, beam = parents.shape
         prefix = np.hstack((prefix[parents.ravel()], rng.integers(20, size=(n * beam, 1))))
+
+
+@torch.inference_mode()
+def test_the_fused_decoder_follows_a_parsers_guide(noisy, sentences):
+    model, source = noisy(guide=True), sentences([4, 2])
+    fused, plain = FusedDecoder(model, source, 1, 6), PlainDecoder(model, source)
+    ids = np.array([[BOS, WORD + 1, WORD, WORD + 3, WORD, WORD + 4]] * 2)
+    for length in range(1, 7):
+        assert torch.allclose(fused.step(ids[:, :length]), plain.step(ids[:, :length]), atol=2e-5)
 
 
 def test_a_diverged_model_gives_an_empty_line(build, sentences):
