@@ -11,6 +11,7 @@ from omegaconf import OmegaConf
 from multirun_designs.launch.order import shuffled, with_short_tail
 from multirun_designs.overrides import literal
 from multirun_designs.study.study import Study
+from multirun_designs.sweep.application import App
 from multirun_designs.sweep.compose import Composer
 
 FOUR = "a=0,1 b=0,1 c=0,1 d=0,1"
@@ -146,6 +147,11 @@ def test_listed_runs_share_a_composition_and_none_of_their_values(monkeypatch):
         assert loaded == [["a=1"], ["c=4"], ["c=5", "+e=6"]]
         with pytest.raises(hydra.errors.ConfigCompositionException, match="absent"):
             composer.compose([], ["a=1", "box.absent=2"])
+
+
+def test_a_runs_name_says_what_a_class_replaces():
+    labels = {"model.attention._target_": "mine.Mine", "optim.lr": 0.1}
+    assert App().run_name(labels) == "attention_mine.Mine-lr0.1"
 
 
 def test_any_text_survives_as_an_override():
