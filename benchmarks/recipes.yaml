@@ -33,7 +33,7 @@ time_to_bleu:
   recipes:
     ours:
       muon: &ours
-        steps: 650
+        steps: 750
         batch_tokens: 1024
         model.init: quick
         model.mup_base: null
@@ -47,7 +47,7 @@ time_to_bleu:
         optim.decay_share: 0.7
       adam:
         <<: *ours
-        steps: 1150
+        steps: 1250
         optim: adam
         optim.lr: 3e-3
         optim.embed_lr_scale: 2.0
