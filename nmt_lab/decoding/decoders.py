@@ -5,8 +5,9 @@ from typing import cast
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from nmt_lab.decoding.fused import FusedLayer
+from nmt_lab.decoding.fused import FEWEST_SLOTS, FusedLayer
 from nmt_lab.model.kernels import blas
 from nmt_lab.model.layers import DecoderLayer
 from nmt_lab.model.pruning import BUILT_IN, NoHeads
@@ -44,15 +45,17 @@ class FusedDecoder:
         ]
         self.tokens = model.target_embedding.weight.detach().numpy()
         self.positions = model.target_embedding.position_table(steps).numpy()
-        self.source_bias = torch.where(cache.source_mask, 0.0, -torch.inf).numpy()
-        self.bias = np.empty((n, 1, 0), np.float32)  # (n, beam, slots)
+        self.words = source.size(1)
+        mask = functional.pad(cache.source_mask, (0, max(0, FEWEST_SLOTS - self.words)))
+        self.source_bias = torch.where(mask, 0.0, -torch.inf).numpy()
+        self.bias = np.full((n, 1, FEWEST_SLOTS), -np.inf, np.float32)  # (n, beam, slots)
 
     def step(self, prefix: np.ndarray) -> Tensor:
         position, slots = prefix.shape[1] - 1, self._take_slots()
         scale = self.tokens.shape[1] ** 0.5
         x = torch.from_numpy(self.tokens[prefix[:, -1]] * scale + self.positions[position])
         if self.model.guide:
-            x += self.model.guide(torch.from_numpy(prefix), 1, self.source_bias.shape[3])[:, 0]
+            x += self.model.guide(torch.from_numpy(prefix), 1, self.words)[:, 0]
         bias, source_bias = map(torch.from_numpy, (self.bias[:, None], self.source_bias))
         for layer in self.layers:
             x = layer(x, position, slots, bias, source_bias)

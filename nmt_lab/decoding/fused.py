@@ -20,11 +20,14 @@ from nmt_lab.model.latent import LatentAttention
 from nmt_lab.model.layers import DecoderLayer, FeedForward
 from nmt_lab.model.positions import rotate
 
+FEWEST_SLOTS = 16
+"""torch's softmax is ten times as slow over fewer numbers than fill a vector register."""
+
 
 class FusedAttention:
-    """What self-attention and cross-attention share. `cached` is (n, G, L, d_k + d_v)."""
+    """What self-attention and cross-attention share. `cached` has keys and values, (n, G, L, d)."""
 
-    cached: Tensor
+    cached: list[Tensor]
 
     def __init__(self, attention: Attention, rows: int) -> None:
         self.attention, self.matmul = attention, batched_product(attention.query.weight)
@@ -33,34 +36,35 @@ class FusedAttention:
     def attend(self, queries: Tensor, bias: Tensor) -> Tensor:
         """`queries` is (n, b, H, d_k), and `bias` broadcasts to (n, H, b, L)."""
         (n, beam, heads, size), slots = queries.shape, bias.size(3)
-        cached = self.cached[:, :, :slots]
-        queries = queries.transpose(1, 2).reshape(n, cached.size(1), -1, size)
-        scores = self.matmul(queries, cached[..., :size].mT).view(n, heads, beam, slots)
+        keys, values = (part[:, :, :slots] for part in self.cached)
+        queries = queries.transpose(1, 2).reshape(n, keys.size(1), -1, size)
+        scores = self.matmul(queries, keys.mT).view(n, heads, beam, slots)
         weights = torch.add(bias, scores, alpha=size**-0.5, out=scores).softmax(3)
-        found = self.matmul(weights.view(*queries.shape[:3], slots), cached[..., size:])
+        found = self.matmul(weights.view(*queries.shape[:3], slots), values)
         return self.output(found.view(n, heads, beam, -1).transpose(1, 2).reshape(n * beam, -1))
 
 
 class SelfAttention(FusedAttention):
     def __init__(self, attention: Attention, sentences: int, rows: int) -> None:
         super().__init__(attention, rows)
-        keys_values = _keys_values_weight(attention)
-        weight = torch.cat((attention.query.weight, keys_values.flatten(0, 1)))
-        self.project = product_with(weight, None, rows)
-        self.cached = weight.new_zeros(sentences, len(keys_values), 0, keys_values.size(1))
+        weights = _weights(attention)
+        self.project = product_with(torch.cat([w.flatten(0, 1) for w in weights]), None, rows)
+        self.shapes = [w.shape[:2] for w in weights]
+        self.cached = [w.new_zeros(sentences, len(w), 0, w.size(1)) for w in weights[1:]]
 
     def __call__(self, x: Tensor, position: int, slots: np.ndarray, bias: Tensor) -> Tensor:
         """`slots`, (n, b), are where the new keys and values go."""
-        attention, (n, groups, room, both) = self.attention, self.cached.shape
-        size, projected = attention.key_dim, self.project(x)
-        queries = projected[:, : attention.heads * size].view(n, -1, attention.heads, size)
-        new = projected[:, attention.heads * size :].view(n, -1, groups, both)
-        if attention.qk_norm or attention.rotary_dim:
-            queries = self._placed(attention.query_norm(queries), position)
-            new[..., :size] = self._placed(attention.key_norm(new[..., :size]), position)
-        if room < bias.size(3):
-            self.cached = functional.pad(self.cached, (0, 0, 0, 2 * bias.size(3) + 24 - room))
-        self.cached.numpy()[np.arange(n)[:, None], :, slots] = new.numpy()
+        parts = self.project(x).split([heads * size for heads, size in self.shapes], 1)
+        queries, keys, values = (
+            part.view(*slots.shape, *shape) for part, shape in zip(parts, self.shapes, strict=True)
+        )
+        if self.attention.qk_norm or self.attention.rotary_dim:
+            queries = self._placed(self.attention.query_norm(queries), position)
+            keys = self._placed(self.attention.key_norm(keys), position)
+        if self.cached[0].size(2) < (needed := bias.size(3)):
+            self.cached = [_with_slots(part, needed * 3 // 2) for part in self.cached]
+        for part, new in zip(self.cached, (keys, values), strict=True):
+            part.numpy()[np.arange(len(slots))[:, None], :, slots] = new.numpy()
         return self.attend(queries, bias)
 
     def _placed(self, x: Tensor, position: int) -> Tensor:
@@ -71,7 +75,7 @@ class CrossAttention(FusedAttention):
     def __init__(self, attention: Attention, source: KV, rows: int) -> None:
         super().__init__(attention, rows)
         self.project = product_with(attention.query.weight, None, rows)
-        self.cached = torch.cat(attention.keys_values(source), 3)
+        self.cached = [_with_slots(part, FEWEST_SLOTS) for part in attention.keys_values(source)]
 
     def __call__(self, x: Tensor, bias: Tensor) -> Tensor:
         attention = self.attention
@@ -120,17 +124,28 @@ class FusedLayer:
     def move(self, origins: np.ndarray, places: np.ndarray, sentences: int) -> None:
         """Put the sentences at `origins` in `places`, and keep the first so many."""
         for attention in filter(None, (self.own, self.cross)):
-            cached = attention.cached.numpy()
-            cached[places] = cached[origins]
-            attention.cached = attention.cached[:sentences]
+            for part in attention.cached:
+                part.numpy()[places] = part.numpy()[origins]
+            attention.cached = [part[:sentences] for part in attention.cached]
 
 
-def _keys_values_weight(attention: Attention) -> Tensor:
-    """(G, d_k + d_v, width). A latent is multiplied out, and uneven groups get a copy a head."""
-    key, value = attention.key.weight, attention.value.weight
+def _with_slots(part: Tensor, slots: int) -> Tensor:
+    """A contiguous copy with at least so many. New ones hold zeros, since 0 × NaN is not 0."""
+    return functional.pad(part, (0, 0, 0, max(0, slots - part.size(2)))).contiguous()
+
+
+def _weights(attention: Attention) -> list[Tensor]:
+    """Of queries, keys and values, each (heads, d, width).
+
+    A latent is multiplied out, and uneven groups get a copy for each head.
+    """
+    key, value = (
+        linear.weight.unflatten(0, (attention.kv_heads, -1))
+        for linear in (attention.key, attention.value)
+    )
     if isinstance(attention, LatentAttention):
         key, value = key @ attention.latent.weight, value @ attention.latent.weight
-    parts = [weight.unflatten(0, (attention.kv_heads, -1)) for weight in (key, value)]
-    if isinstance(attention, LatentAttention) and attention.rotary_dim:
-        parts.insert(0, attention.rotary_key.weight.expand(attention.kv_heads, -1, -1))
-    return torch.cat(parts, 1)[attention.groups or slice(None)]
+        if attention.rotary_dim:
+            key = torch.cat((attention.rotary_key.weight.expand(len(key), -1, -1), key), 1)
+    query, groups = attention.query.weight, attention.groups or slice(None)
+    return [query.unflatten(0, (attention.heads, -1)), key[groups], value[groups]]
