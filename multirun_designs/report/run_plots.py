@@ -46,7 +46,7 @@ def number_key(analysis: Analysis) -> str:
 
 def _numbered(analysis: Analysis) -> dict[str, int]:
     """The number by which `front` marks each setting, if they are few."""
-    settings = list(dict.fromkeys(map(setting_text, analysis.front["setting"])))
+    settings = sorted(set(map(setting_text, analysis.front["setting"])))
     return {text: n for n, text in enumerate(settings, 1)} if len(settings) <= MOST_NUMBERED else {}
 
 

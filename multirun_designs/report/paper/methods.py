@@ -37,6 +37,11 @@ def paragraphs(analysis: Analysis, table: pd.DataFrame, study: Study | None) -> 
     design += [*spec.notes, *analysis.notes]
     design += trials.account(study) if study and study.manifest.tuning else []
     judged = [*judging(analysis), _exploratory(analysis), _afterthought(analysis, study)]
+    if analysis.looks > 1:
+        judged.append(
+            f"Runs were added until the result was sure, up to {spec.run_budget}, so the error "
+            f"rate is shared among {analysis.looks} looks."
+        )
     return [" ".join(filter(None, sentences)) for sentences in (design, judged)]
 
 
