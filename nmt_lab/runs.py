@@ -226,6 +226,8 @@ class StoredRun:
         for name, content in (("config.json", settings), ("metrics.json", metrics)):
             if not content and (folder / name).exists():
                 raise UserError(f"{folder / name} is damaged. {MEND}")
+        if "digest" not in settings and not metrics:
+            raise UserError(f"{folder} is not a run: its config.json is an export's, or another's.")
         if "results" not in metrics:
             raise UserError(
                 f"{folder} has not finished training. If it was stopped, the command that "
