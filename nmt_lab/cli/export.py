@@ -18,7 +18,7 @@ def main(argv: list[str]) -> int:
     add("--to", choices=("ctranslate2", "safetensors"), required=True, help="the format")
     text = "a new or empty folder; default: RUN/ctranslate2-float32 and the like"
     add("--out", type=options.path, metavar="DIR", help=text)
-    text = "int8, for CTranslate2, makes the matrices four times as small; default: float32"
+    text = "int8, for CTranslate2, stores the matrices in a quarter of the space; default: float32"
     add("--quantization", choices=("float32", "int8"), default="float32", help=text)
     add("--weights", choices=("last", "best"), help="default: last")
     add("--trust-code", action="store_true", help="import and run the code that the config names")

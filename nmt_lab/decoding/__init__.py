@@ -1,1 +1,1 @@
-"""From source ids to target ids: beam search, in batches."""
+"""From source ids to target ids: beam search, in batches. Start with `search.py`."""
