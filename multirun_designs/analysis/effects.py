@@ -59,7 +59,9 @@ def _by_effects(bare: Estimates, weights: Weights) -> Estimates:
     own = len(terms) - contrasts
     covariance, scaled = covariance[:own, :own], (bare.values / spreads)[:own]
     pool, pooled = interactions_among(terms), sum(term["kind"] == "effect" for term in terms)
-    trim, tiny = all(fit.trim for fit in fits), max(fit.tiny for fit in fits)
+    # An outlying run in each of two groups makes two in their sum.
+    trim = all(fit.trim for fit in fits) and sum(fit.suspicious for fit in fits) < 2
+    tiny = max(fit.tiny for fit in fits)
     method: Method
     if rich_in_interactions(terms):
         ss, spare = (fits[0].residual_ss, fits[0].layout.residual_df) if len(fits) == 1 else (0, 0)

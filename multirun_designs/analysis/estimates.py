@@ -71,6 +71,8 @@ class Fit:
         best, corners = Outliers(), int(layout.points.all(axis=1).sum())
         for basis, level, rivals in self._searches() if layout.structure else ():
             found = outlying(basis, y, y, corners)
+            # Two collapses in one cell of three factors look like their interactions.
+            rivals = rivals[:1] if found.p <= OUTLYING else rivals
             if found.p < min(best.p, level) and all(
                 found.p < p_of_terms(basis, terms, y) for terms in rivals if terms.size
             ):
@@ -79,7 +81,8 @@ class Fit:
 
     def _searches(self) -> Iterator[tuple[np.ndarray, float, list[np.ndarray]]]:
         """A model beside which runs may stand out, the p-value that they need, and the sets of
-        terms that could explain the same. Real effects would hide them from the mean alone."""
+        terms that could explain the same, of which only the first counts against clear outliers.
+        Real effects would hide them from the mean alone."""
         layout, columns = self.layout, self.layout.columns
         mean, mains = layout.bases
         yield mean, SUSPICIOUS, [columns]
@@ -92,12 +95,16 @@ class Fit:
             basis = np.linalg.qr(np.hstack([layout.base, columns[:, order[:count]]]))[0]
             yield basis, OUTLYING, [columns[:, order[count:]]]
 
+    @property
+    def suspicious(self) -> bool:
+        return self.outliers.p <= SUSPICIOUS
+
     @cached_property
     def trim(self) -> bool:
         """Whether effects may be left out of the noise. One outlying run is no reason against it
         where it moves all effects equally far, as it does unless runs are missing."""
         layout, runs = self.layout, self.outliers.positions
-        if self.outliers.p > SUSPICIOUS:
+        if not self.suspicious:
             return True
         moves = np.abs(layout.contrasts[:, runs[0]] / layout.spreads)[: layout.pooled]
         return len(runs) == 1 and bool(np.allclose(moves, moves[:1]))

@@ -121,13 +121,19 @@ def test_a_cell_of_real_effects_is_no_set_of_outliers(formula, design, found):
 
 def test_interactions_among_three_large_main_effects_leave_the_noise():
     quiet = analyze(study("0 * A"), SPEC).fits.noise[0]
-    table = study("0.1 * (B + D * E + D * F - E * F)")
+    table = study("0.1 * (0.5 * B + 0.5 * D * E + D * F + 1.5 * E * F)")
     related, unrelated = (
         analyze(table.eval(f"y = y + {large}"), SPEC) for large in ("D + E + F", "A + C + F")
     )
     assert related.outliers.empty
     assert related.fits.noise[0] < 1.3 * quiet < unrelated.fits.noise[0]
     assert "B" in set(related.findings.term) - set(unrelated.findings.term)
+
+
+def test_a_collapse_in_each_of_two_pairs_makes_no_finding_across_them():
+    table = study("0 * A", pairs=("de", "en"))
+    analysis = analyze(table.assign(y=table.y - 3 * table.index.isin([0, 19])), SPEC)
+    assert "finding" not in {*analysis.joint.verdict, *analysis.differences.verdict}
 
 
 @pytest.mark.parametrize("failed", [[], [9]])
