@@ -143,7 +143,7 @@ class Translation(App):
             settings=score_identity(run) | flatten(data, "data.") | dict.fromkeys(DIGESTS),
             values=flatten(tree),
             unsettled=(*DIGESTS, equal.EPOCH_STEPS, *automatic),
-            needs=needs(run, scale),
+            needs=needs(run, scale, primary),
             parsed=run,
         )
 

@@ -24,6 +24,8 @@ class Needs:
     """Each with that many ranks."""
     prefers_gpu: bool = False
     """For a run that takes what it finds: whether a cluster should be asked for GPUs."""
+    alone: bool = False
+    """Whether its time is the response, which a run beside it would change."""
 
 
 def usable_cores() -> int:
@@ -77,7 +79,8 @@ class Slots:
         self.threads = settings.threads or max(1, share)
         if not widest.gpu and not settings.workers:
             most = min(most, max(1, cores // (self.threads * widest.ranks)))
-        self.at_once = most
+        self._workers = settings.workers or (1 if any(needs.alone for needs in planned) else None)
+        self.at_once = min(most, self._workers or most)
 
     @classmethod
     def here(cls, settings: PoolSettings, planned: list[Needs], gpus_found: int | None) -> "Slots":
@@ -88,7 +91,7 @@ class Slots:
 
     def take(self, needs: Needs) -> list[str] | None:
         """The GPUs for a run (none for a CPU run), or None if it must wait."""
-        if self._settings.workers and len(self._held) >= self._settings.workers:
+        if self._workers and len(self._held) >= self._workers:
             return None
         chosen: list[str] = []
         if needs.gpu:

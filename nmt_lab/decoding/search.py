@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 
 from nmt_lab.decoding.config import DecodingConfig
-from nmt_lab.decoding.decoders import decoder_for
+from nmt_lab.decoding.decoders import PlainDecoder, decoder_for
 from nmt_lab.decoding.words import OutputLayer, text_rules, tree_rules
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.symbols import BOS, EOS, PAD
@@ -53,9 +53,12 @@ def length_limits(source_lengths: Tensor, config: DecodingConfig) -> Tensor:
 @torch.inference_mode()
 @np.errstate(all="ignore")  # A diverged model is reported by its loss.
 def search_n_best(
-    model: Transformer, source: Tensor, config: DecodingConfig, count: int
+    model: Transformer, source: Tensor, config: DecodingConfig, count: int, *, plain: bool = False
 ) -> list[list[Hypothesis]]:
-    """For each row of `source`, (B, S) with EOS, the `count` best: fewer if fewer finish."""
+    """For each row of `source`, (B, S) with EOS, the `count` best: fewer if fewer finish.
+
+    `plain` keeps to the model's own modules and KV cache, where there is a quicker way.
+    """
 
     def penalty(length: Any) -> Any:
         return ((5 + length) / 6) ** config.length_penalty
@@ -63,7 +66,9 @@ def search_n_best(
     size, counted = len(source), (source != PAD).sum(1).cpu() - 1
     source_lengths, limits = counted.numpy(), length_limits(counted, config).numpy()
     last_penalty, steps = penalty(limits + 1), int(limits.max()) + 1
-    decoder = decoder_for(model, source, config.beam, steps)
+    decoder = (
+        PlainDecoder(model, source) if plain else decoder_for(model, source, config.beam, steps)
+    )
     output = OutputLayer(model.output_weight, size, config.beam)
 
     finished = Finished(size, count)

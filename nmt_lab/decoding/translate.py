@@ -19,7 +19,12 @@ def translate(model: Transformer, sentences: Sentences, config: DecodingConfig) 
 
 
 def translate_n_best(
-    model: Transformer, sentences: Sentences, config: DecodingConfig, count: int
+    model: Transformer,
+    sentences: Sentences,
+    config: DecodingConfig,
+    count: int,
+    *,
+    plain: bool = False,
 ) -> list[list[Hypothesis]]:
     lengths = np.array([len(sentence) + 1 for sentence in sentences])
     found: dict[int, list[Hypothesis]] = {}
@@ -27,6 +32,7 @@ def translate_n_best(
         for batch in by_length(lengths, max(1, config.batch_tokens // config.beam)):
             ids = np.concatenate([sentences[index] for index in batch])
             source = torch.from_numpy(padded(ids, lengths[batch] - 1))
-            hypotheses = search_n_best(model, source.to(model.output_weight.device), config, count)
+            source = source.to(model.output_weight.device)
+            hypotheses = search_n_best(model, source, config, count, plain=plain)
             found.update(zip(batch.tolist(), hypotheses, strict=True))
     return [found[index] for index in range(len(sentences))]

@@ -3,8 +3,10 @@
 from multirun_designs.app import Needs
 from nmt_lab.config import RunConfig
 
+TIMED = ("seconds", "decode_speed")
 
-def needs(config: RunConfig, scale: str | None) -> Needs:
+
+def needs(config: RunConfig, scale: str | None, response: str | None) -> Needs:
     """A login node cannot see what `trainer.accelerator=auto` would find, so on a cluster it
     asks for GPUs, unless the scale is one that was sized for a CPU."""
     trainer = config.trainer
@@ -14,4 +16,5 @@ def needs(config: RunConfig, scale: str | None) -> Needs:
         nodes=trainer.nodes,
         gpu=trainer.accelerator == "cuda",
         prefers_gpu=trainer.accelerator == "auto" and not for_a_cpu,
+        alone=response in TIMED,
     )

@@ -20,7 +20,7 @@ from multirun_designs.app import Ranks
 from nmt_lab.budget import short_pairs
 from nmt_lab.config import RunConfig
 from nmt_lab.data.corpus import Corpus, Split
-from nmt_lab.decoding.translate import translate
+from nmt_lab.decoding.translate import translate, translate_n_best
 from nmt_lab.metrics import Scorer
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.padding import by_length
@@ -28,6 +28,7 @@ from nmt_lab.symbols import PAD
 from nmt_lab.training.batches import make_batch
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
+TIMED_SENTENCES = 200
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,6 @@ class Scores:
     signatures: dict[str, str]
     statistics: dict[str, np.ndarray]
     """A row a sentence, by the names that `RunFolder.write_statistics` describes."""
-    speed: float
-    """Tokens of translation a second, on one rank."""
 
 
 def train_sample(corpus: Corpus, config: RunConfig) -> np.ndarray:
@@ -71,6 +70,18 @@ class Evaluator:
     def test(self, model: Transformer) -> Scores | None:
         test = self._corpus.test
         return None if test is None else self._translated(model, test, self._scorer(test), "test_")
+
+    def decode_speed(self, model: Transformer) -> float:
+        """Output tokens a second. The fused decoder would favour some attentions over others."""
+        valid = self._corpus.valid
+        count = min(len(valid), TIMED_SENTENCES)
+        sentences = [valid.source[n * len(valid) // count] for n in range(count)]
+        # The process's own time leaves out its waiting for a core that other runs have.
+        clock = time.process_time if model.output_weight.is_cpu else time.perf_counter
+        with torch.compiler.set_stance("force_eager"):
+            started = clock()
+            found = translate_n_best(model, sentences, self._config.decoding, 1, plain=True)
+            return sum(len(best.tokens) + 1 for (best,) in found) / max(clock() - started, 1e-6)
 
     def _scorer(self, split: Split) -> Scorer:
         language, names = self._config.target_language, self._config.task.metrics
@@ -107,12 +118,8 @@ class Evaluator:
     def _translated(self, model: Transformer, split: Split, scorer: Scorer, prefix: str) -> Scores:
         size = self._ranks.size
         mine = [split.source[i] for i in range(self._ranks.rank, len(split), size)]
-        # The process's own time leaves out its waiting for a core that other runs have.
-        clock = time.process_time if model.output_weight.is_cpu else time.perf_counter
         with torch.compiler.set_stance("force_eager"):
-            started = clock()
             found = translate(model, mine, self._config.decoding)
-            speed = sum(len(each.tokens) + 1 for each in found) / max(clock() - started, 1e-6)
         sources = split.source_text[self._ranks.rank :: size]
         shares = [self._corpus.target_tokenizer.decode([h.tokens for h in found], sources)] * size
         if size > 1:
@@ -121,7 +128,7 @@ class Evaluator:
         rows = scorer.statistics(translations)
         values = {prefix + name: scorer.from_totals(name, rows[name].sum(0)) for name in rows}
         statistics = {prefix + name: each for name, each in rows.items()}
-        return Scores(values, translations, scorer.signatures(), statistics, speed)
+        return Scores(values, translations, scorer.signatures(), statistics)
 
 
 def perplexity(loss: float) -> float:

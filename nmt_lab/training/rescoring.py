@@ -3,7 +3,6 @@
 import logging
 import math
 import time
-from dataclasses import replace
 from typing import Any
 
 from nmt_lab.runs import WEIGHTS, RunFolder
@@ -35,8 +34,8 @@ def rescore(run: RunState, donor: RunFolder, stored: dict[str, dict[str, Any]]) 
         seconds=metrics["results"]["seconds"],
         scoring_seconds=time.perf_counter() - started,
     )
-    if donor == run.files and (speed := metrics["results"].get("decode_speed")):
-        scores["last"] = replace(scores["last"], speed=speed)  # Its results stay as they were.
+    # A run that only mends its own files keeps its results as they were.
+    speed = metrics["results"].get("decode_speed") if donor == run.files else None
     origin = metrics.get("weights_of") or (None if donor == run.files else donor.path.name)
     averaged = metrics.get("averaged_steps", [])
-    return Trained(history, scores["last"], stored["last"]["step"], averaged, origin)
+    return Trained(history, scores["last"], stored["last"]["step"], averaged, origin, speed)

@@ -33,6 +33,7 @@ def finish(run: RunState, trained: Trained) -> dict[str, Any]:
     history, valid, config = trained.history, trained.valid, run.config
     started = time.perf_counter()
     test = run.evaluator.test(run.model)
+    speed = trained.decode_speed or run.evaluator.decode_speed(run.model)
     history.scoring_seconds += time.perf_counter() - started
 
     final = valid.values | (test.values if test else {})
@@ -55,7 +56,7 @@ def finish(run: RunState, trained: Trained) -> dict[str, Any]:
         "seconds": round(history.seconds, 2),
         **budget.spent(config, run.corpus, run.data.plan, trained.steps),
         "kv_bytes": kv_bytes(config.model),
-        "decode_speed": round(valid.speed, 1),
+        "decode_speed": round(speed, 1),
     }
     if config.train.params:
         results[f"sized_{config.train.params_by}"] = getattr(config.model, config.train.params_by)

@@ -63,3 +63,5 @@ class Trained:
     averaged: list[int]
     weights_of: str | None = None
     """The run that trained them, if another did."""
+    decode_speed: float | None = None
+    """If it was measured before."""

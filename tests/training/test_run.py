@@ -7,12 +7,16 @@ import sacrebleu
 import torch
 
 from multirun_designs.errors import UserError
+from multirun_designs.launch.settings import PoolSettings
+from multirun_designs.launch.slots import Slots
 from nmt_lab import checkpoints
 from nmt_lab.data.prepare import prepare
 from nmt_lab.data.tokenizer import Tokenizer
+from nmt_lab.decoding.decoders import PlainDecoder
 from nmt_lab.decoding.translate import translate
 from nmt_lab.model.kernels import bf16
 from nmt_lab.model.transformer import Transformer
+from nmt_lab.study.needs import needs
 from nmt_lab.symbols import BOS, EOS
 from nmt_lab.training.evaluation import train_sample
 from nmt_lab.training.ranks import RunFailed
@@ -174,3 +178,25 @@ def test_bad_settings_are_named(configure, tmp_path, override, message):
     with pytest.raises(UserError, match=message):
         train(configure(override), tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_decode_speed_is_timed_on_one_path_for_every_attention(configure, tmp_path, monkeypatch):
+    timed = []
+
+    def plain_decoder(model, source):
+        timed.append(len(source))
+        return PlainDecoder(model, source)
+
+    monkeypatch.setattr("nmt_lab.decoding.search.PlainDecoder", plain_decoder)
+    assert train(configure(), tmp_path)["decode_speed"] > 0
+    assert sum(timed) == 41  # the validation sentences, once
+
+
+@pytest.mark.parametrize(
+    ("response", "at_once"), [("chrf", 4), ("seconds", 1), ("decode_speed", 1)]
+)
+def test_runs_whose_time_is_the_response_have_no_neighbours(configure, response, at_once):
+    planned = [needs(configure(), "smoke", response)] * 8
+    slots = Slots(PoolSettings(), cores=4, gpus=[], planned=planned)
+    assert sum(slots.take(each) is not None for each in planned) == slots.at_once == at_once
+    assert slots.threads == 1
