@@ -3,6 +3,7 @@ defaults: [base, _self_]
 
 name: demo
 size: ${scale.demo_size}
+valid_size: 1000  # with 500, their sampling hides the smaller effects from one seed
 test_size: 500
 read:
   check_alignment: false
