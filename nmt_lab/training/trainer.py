@@ -59,7 +59,7 @@ class _Ddp(DDPStrategy):
 
 
 class _Bf16Products(Precision):
-    def forward_context(self) -> AbstractContextManager[None]:  # type: ignore[override]
+    def forward_context(self) -> AbstractContextManager[None]:
         return bf16.products()
 
 
