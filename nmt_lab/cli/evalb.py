@@ -7,7 +7,7 @@ from multirun_designs import UserError
 from multirun_designs.app import warn
 from nmt_lab.cli import options
 from nmt_lab.trees.evalb import SHORT, SIGNATURE, Counts, count
-from nmt_lab.trees.tree import Tree
+from nmt_lab.trees.tree import PLACEHOLDER, Tree
 
 if TYPE_CHECKING:
     from nmt_lab.data.inputs import Input
@@ -70,6 +70,11 @@ def _read(path: str, encoding: str) -> list[Located]:
 
 def _paired(gold: list[Located], parsed: list[Located]) -> list[tuple[Tree, Tree]]:
     """A gold tree without words is no sentence, whether or not the parser was given it."""
+    if _untagged(gold) and not _untagged(parsed):
+        raise UserError(
+            f"All tags of {gold[0][0]} are {PLACEHOLDER}, as a parser's are, so they do not say "
+            "what is punctuation. Name the gold trees first."
+        )
     if len(gold) != len(parsed):
         gold = [each for each in gold if each[2].words]
     pairs = []
@@ -88,6 +93,10 @@ def _paired(gold: list[Located], parsed: list[Located]) -> list[tuple[Tree, Tree
     if failed := sum(not guess.words for _, guess in pairs):
         warn(f"Empty parses: {failed:,}. All brackets of their sentences count as missed.")
     return pairs
+
+
+def _untagged(trees: list[Located]) -> bool:
+    return all(tag == PLACEHOLDER for *_, tree in trees for tag in tree.tags)
 
 
 def _summary(counts: list[Counts]) -> dict[str, Any]:

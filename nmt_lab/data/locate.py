@@ -83,7 +83,7 @@ def expand(typed: str | Path) -> list[Path]:
     path = Path(typed).expanduser()
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise UserError(f"{path} is not an ordinary file. Save the text in one, and name that.")
-    if path.exists() or not any(mark in str(path) for mark in "*?"):
+    if path.exists() or not any(mark in str(path) for mark in "*?["):
         return [path]
     return [Path(match) for match in sorted(glob.glob(str(path)))] or [path]  # noqa: PTH207
 
@@ -112,6 +112,8 @@ def _from_file(item: Input, given: list[Half], pair: Pair, options: ReadConfig) 
     found = format_of(item, pair, options)
     if found.files == "either" or (found.files == "one" and not half):
         return Source(found, (item,))
+    if item.suffix == ".mrg":
+        raise UserError(f"By its name, {item} holds trees, not parallel text. Type data=treebank.")
     if half:
         raise UserError(
             f"{item} is one side of a file pair, and no single "

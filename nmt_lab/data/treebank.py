@@ -1,5 +1,6 @@
 """A treebank's files, each read as pairs of a sentence and its tree on one line."""
 
+import glob
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -16,7 +17,11 @@ LAYOUT = "Penn Treebank brackets"
 
 
 def tree_files(paths: Sequence[str | Path]) -> list[Input]:
-    """Each path is a file, a pattern, or a folder with its subfolders in the order of names."""
+    """Each path is a file, a pattern, or a folder with its subfolders in the order of names.
+
+    Hidden folders, such as .ipynb_checkpoints, hold copies. Links are followed, and a file that is
+    reached twice is read once.
+    """
     found: list[Input] = []
     for path in (path for typed in paths for path in expand(typed)):
         if not path.exists():
@@ -24,14 +29,15 @@ def tree_files(paths: Sequence[str | Path]) -> list[Input]:
         if not path.is_dir():
             found.append(Input(path))
             continue
-        inside = (Input(each) for each in sorted(path.rglob("[!.]*")) if each.is_file())
+        names = glob.glob("**", root_dir=path, recursive=True)  # noqa: PTH207
+        inside = (Input(each) for each in sorted(map(path.joinpath, names)) if each.is_file())
         if not (own := [item for item in inside if item.suffix in SUFFIXES]):
             raise UserError(
                 f"{path} holds no file that ends in {', '.join(SUFFIXES)}. Name others by a "
                 f"pattern, such as '{path / '*.txt'}'."
             )
         found += own
-    return list(dict.fromkeys(found))
+    return list({item.path.resolve(): item for item in found}.values())
 
 
 def trees_in(item: Input, options: ReadConfig) -> Iterator[tuple[int, Tree]]:

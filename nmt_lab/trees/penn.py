@@ -17,8 +17,8 @@ TOKEN = re.compile(r"[()]|[^() \t\r\n\f\v]+")
 FUNCTION_TAGS = re.compile(r"(?<=.)[-=].*")
 OUTER = ("", ROOT, "ROOT", "S1")
 TRACE = "-NONE-"
-REMARKS = ("*x*", "#", ";", "%", "<")
-"""Between trees, such a line is a licence, a comment or SGML."""
+REMARK = re.compile(r"\s*(\*x\*|[#;%]|<(?!.*\([^()]*\())")
+"""Between trees, such a line is a licence, a comment, or SGML with no tree in it."""
 
 
 class Malformed(ValueError):
@@ -90,14 +90,11 @@ class _Reader:
             return [PLACEHOLDER]
         if label not in OUTER and not bracket.children:
             raise self._fault(f"has nothing in ({label:.40})")
-        if not bracket.sequence or (label in OUTER and len(self._open) <= self._outer_brackets()):
+        # Some files have several outer brackets, as in ( (TOP …) ).
+        if not bracket.sequence or (label in OUTER and all(b.label in OUTER for b in self._open)):
             return bracket.sequence
         label = FUNCTION_TAGS.sub("", label)
         return [f"({label}", *bracket.sequence, f"){label}"]
-
-    def _outer_brackets(self) -> int:
-        """Some files have both, as in ( (TOP …) )."""
-        return int(bool(self._open) and not self._open[0].label)
 
     def _untagged(self, word: str) -> Malformed:
         return self._fault(f"has the word {word:.40} without a tag of its own, as in (NN cat)")
@@ -111,7 +108,7 @@ def read_trees(lines: Iterable[str]) -> Iterator[tuple[int, Tree]]:
     """Each tree with the line that it starts on. One such as (()) has no words."""
     reader = None
     for number, line in enumerate(lines, 1):
-        if reader is None and line.lstrip().startswith(REMARKS):
+        if reader is None and REMARK.match(line):
             continue
         for token in TOKEN.findall(line):
             if reader is None and token != "(":

@@ -77,6 +77,8 @@ def test_the_sequence_is_that_of_vinyals():
         CAT[5:-1],
         f"({CAT})",
         CAT.replace("TOP", "ROOT"),
+        f"(TOP {CAT.replace('TOP', 'ROOT')})",
+        f"<S ID=1>\n<HEADLINE> A cat (fed) </HEADLINE>\n{CAT}\n</S>",
         CAT.replace(" (", "("),
         CAT.replace("(", "(\n\t"),
     ],
@@ -95,6 +97,7 @@ def nested(depth):
         (CAT[5:-2], "lacks a closing bracket"),
         (CAT + ")", "a closing bracket too many"),
         ("The cat sat.", "the text The stands outside"),
+        (f"<s> {CAT} </s>", "the text <s> stands outside"),
         ("(S (NP the cat))", "the word cat without a tag"),
         ("(S\n(NP (NN cat)) sat)", r"sat without a tag .*see line 3"),
         ("(S (NP) (NN cat))", r"nothing in \(NP\)"),
@@ -122,12 +125,16 @@ def test_a_folder_is_read_like_one_file_and_a_fault_names_its_file(tmp_path):
         (section := tmp_path / "wsj" / f"0{number // 10}").mkdir(parents=True, exist_ok=True)
         (section / f"WSJ_{number:04}.MRG").write_bytes(text.replace("\n", "\r\n").encode())
     (tmp_path / "wsj" / "README").write_text("Not a tree.")
+    (tmp_path / "wsj" / "00").rename(tmp_path / "elsewhere")
+    (tmp_path / "wsj" / "00").symlink_to(tmp_path / "elsewhere")
+    (section / ".ipynb_checkpoints").mkdir()
+    (section / ".ipynb_checkpoints" / "copy.mrg").write_text(CAT)
 
     def corpus(name):
-        config = compose(["data=treebank", f"data.train={tmp_path / name}"])
+        config = compose(["data=treebank", f"data.train='{tmp_path / name}'"])
         return prepare(config.data, config.pair)
 
-    assert corpus("wsj").digest == corpus("all.txt.gz").digest
+    assert corpus("wsj").digest == corpus("all.txt.gz").digest == corpus("wsj/0[01]").digest
     (section / "WSJ_0019.MRG").write_text(texts[0] + ")")
     with pytest.raises(UserError, match=r"WSJ_0019\.MRG, line 9: a closing bracket too many"):
         corpus("wsj")
@@ -194,3 +201,16 @@ def test_evalb_drops_no_sentence(tmp_path, capsys, parsed, status, told):
     (tmp_path / "parsed").write_text("\n".join(parsed))
     assert main(["evalb", str(tmp_path / "gold"), str(tmp_path / "parsed")]) == status
     assert re.search(told, "".join(capsys.readouterr()))
+
+
+def test_evalb_refuses_a_parser_s_trees_as_gold(tmp_path, capsys):
+    (tmp_path / "gold").write_text(CAT)
+    (tmp_path / "parsed").write_text(str(Tree.right_branching(read_tree(CAT).sentence)))
+    assert main(["evalb", str(tmp_path / "parsed"), str(tmp_path / "gold")]) == 2
+    assert "Name the gold trees first" in capsys.readouterr().err
+
+
+def test_a_treebank_given_as_parallel_text_is_recognised(tmp_path, capsys):
+    (tmp_path / "train.mrg").write_text(CAT)
+    assert main(["corpus", str(tmp_path / "train.mrg")]) == 2
+    assert "Type data=treebank" in capsys.readouterr().err
