@@ -15,4 +15,5 @@ levels:
 
 scale: {layers: 4, vocab_size: 16000, beam: 21}
 model: {guide: false}
+train: {steps: 20000}  # The 100,000 of translation would be many hundreds of epochs.
 decoding: {length_penalty: 0.3, max_ratio: 1.0, max_extra: 300}

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from multirun_designs.app import Study, count, duration, listing, span
+from nmt_lab.config import RunConfig
 from nmt_lab.report import budget
 from nmt_lab.report.runs import FinishedRun
 from nmt_lab.runs import RunFolder
@@ -32,12 +33,30 @@ def _models(runs: list[FinishedRun]) -> list[str]:
     return [
         f"The models were Transformers with {encoder} encoder and {decoder} decoder "
         f"{'layer' if encoder == decoder == '1' else 'layers'}.",
+        *_parser(configs),
         f"They trained on {span(run.row.get('train_pairs') for run in runs)} examples "
         f"from: {'; '.join(corpora)}.",
         f"The optimiser was {span(OPTIMISERS.get(each.name, each.name) for each in optims)}, with "
         f"a base learning rate of {span(each.lr for each in optims)}, the "
         f"{span(each.schedule for each in optims)} schedule and batches of "
         f"{span(config.train.batch_tokens for config in configs)} tokens.",
+    ]
+
+
+def _parser(configs: list[RunConfig]) -> list[str]:
+    """Where a parser is not the plain model and search."""
+    trees = (
+        "They read whole words and wrote a constituency tree as a sequence of brackets, and the "
+        "search was constrained to well-formed trees over the input's words."
+    )
+    which = "The" if all(config.model.guide for config in configs) else "In some runs, the"
+    guide = (
+        f"{which} decoder was told the position of the next word and the label of the open "
+        "constituent, and the same position signal was added to the encoder's output."
+    )
+    return [
+        *([trees] if any(config.decoding.trees for config in configs) else []),
+        *([guide] if any(config.model.guide for config in configs) else []),
     ]
 
 

@@ -181,6 +181,9 @@ def test_a_study_of_trees_answers_in_f1(command, tmp_path):  # noqa: F811
     assert not {"bleu", "chrf"} & set(table)
     page = (tmp_path / "study" / "report.html").read_text()
     assert "Effects on F1" in page and "BLEU" not in page and "chrF" not in page
+    assert command("paper", "study", "--out", "paper").status == 0
+    methods = " ".join((tmp_path / "paper" / "methods.tex").read_text("utf-8").split())
+    assert "constrained to well-formed trees" in methods and "The decoder was told" in methods
 
 
 @pytest.mark.parametrize(
