@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
+from typing import Any
 
 import torch
 from lightning.pytorch import Callback, Trainer
@@ -61,6 +62,11 @@ class _Ddp(DDPStrategy):
 class _Bf16Products(Precision):
     def forward_context(self) -> AbstractContextManager[None]:
         return bf16.products()
+
+    def backward(self, *args: Any, **kwargs: Any) -> None:
+        """Activation checkpointing, in a user's attention, repeats a forward pass in here."""
+        with bf16.products():
+            super().backward(*args, **kwargs)
 
 
 @contextmanager

@@ -1,10 +1,13 @@
 import csv
 import json
 import math
+import signal
 
 import pytest
 import sacrebleu
 import torch
+from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
 
 from multirun_designs.errors import UserError
 from multirun_designs.launch.settings import PoolSettings
@@ -14,12 +17,13 @@ from nmt_lab.data.prepare import prepare
 from nmt_lab.data.tokenizer import Tokenizer
 from nmt_lab.decoding.decoders import PlainDecoder
 from nmt_lab.decoding.translate import translate
+from nmt_lab.model.attention import Attention
 from nmt_lab.model.kernels import bf16
 from nmt_lab.model.transformer import Transformer
 from nmt_lab.study.needs import needs
 from nmt_lab.symbols import BOS, EOS
 from nmt_lab.training.evaluation import train_sample
-from nmt_lab.training.ranks import RunFailed
+from nmt_lab.training.ranks import Interrupted, RunFailed
 from nmt_lab.training.run import train
 
 ORIGINAL = ("model.norm=post", "model.tie=all", "data.joint_vocab=true", "model.positions=learned")
@@ -139,6 +143,23 @@ def test_mixed_precision_trains(
     results = train(config, tmp_path, callbacks=[at_step(1, watch)])
     assert seen == {(True, dtype), (False, torch.float32)}
     assert results["valid_loss"] < 3  # chance is 5.7
+
+
+def test_bf16_on_the_cpu_resumes_exactly_and_survives_activation_checkpointing(
+    configure, tmp_path, monkeypatch, at_step
+):
+    monkeypatch.setattr(bf16, "LARGE", 1)
+    config = configure("trainer.precision=bf16", "trainer.accumulate=2", "eval.times=1")
+    train(config, tmp_path / "whole")
+    with pytest.raises(Interrupted):
+        stop = at_step(2, lambda _: signal.raise_signal(signal.SIGTERM))
+        train(config, tmp_path / "cut", callbacks=[stop])
+    forward = Attention.forward
+    monkeypatch.setattr(
+        Attention, "forward", lambda *a: checkpoint(forward, *a, use_reentrant=False)
+    )
+    train(config, tmp_path / "cut")
+    assert_close(weights(tmp_path / "cut"), weights(tmp_path / "whole"), atol=0, rtol=0)
 
 
 def test_clipping_bounds_the_gradient(configure, tmp_path, at_step):
