@@ -58,7 +58,8 @@ def speed(job: Job) -> None:
         aims = {name: _aim(rows, name) for name in shapes}
         job.note("aims", aims)
     said = (
-        f"{name}: {aim['of']} {aim['best']} ({'meets' if aim['met'] else 'misses'} {aim['aim']})"
+        f"{name}: {aim['of']} {aim['best']} by {aim['by']} "
+        f"({'meets' if aim['met'] else 'misses'} {aim['aim']})"
         for name, aim in aims.items()
     )
     job.note("summary", "its figures mean nothing" if job.rehearsal else "; ".join(said))
@@ -66,6 +67,7 @@ def speed(job: Job) -> None:
 
 def _aim(rows: list[dict], shape: str) -> dict:
     figure, aim = AIMS[shape]
-    ours = [row[figure] for row in rows if row["shape"] == shape and row["side"] != "torch.nn"]
-    best = max(ours, default=None)
-    return {"of": figure, "aim": aim, "best": best, "met": None if best is None else best >= aim}
+    ours = [row for row in rows if row["shape"] == shape and row["side"] != "torch.nn"]
+    best, side = max(((row[figure], row["side"]) for row in ours), default=(None, None))
+    met = None if best is None else best >= aim
+    return {"of": figure, "aim": aim, "best": best, "by": side, "met": met}

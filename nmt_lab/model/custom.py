@@ -18,6 +18,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from multirun_designs import UserError
 from nmt_lab.model.config import TARGET
+from nmt_lab.model.kernels import Linear
 from nmt_lab.model.size import AttentionCost
 
 
@@ -32,7 +33,11 @@ def instantiate(node: Mapping[str, Any], arguments: Mapping[str, int]) -> Any:
     except TypeError as error:
         given = ", ".join([*arguments, *options])
         raise UserError(f"{name} must take the keywords {given}, but: {error}.") from None
-    return kind(**arguments, **options)
+    attention = kind(**arguments, **options)
+    for layer in attention.modules():  # The same kernels as ours, so that times compare.
+        if type(layer) is nn.Linear:
+            layer.__class__ = Linear
+    return attention
 
 
 def _import(name: str) -> type[nn.Module]:

@@ -24,15 +24,15 @@ class Hardware:
 
 
 def resolve(config: TrainerConfig) -> Hardware:
-    """On the CPU, automatic precision is bf16 where the processor multiplies it natively, but
-    not in a SLURM job: the study's other runs may get nodes that cannot."""
+    """On the CPU, automatic precision is bf16 where the processor multiplies it natively. A
+    SLURM study's other nodes may not, and compiled layers pass our bf16 products by."""
     forced = None if config.precision == "auto" else config.precision
     gpus = usable_gpus(config.accelerator)
     if not gpus:
         if config.accelerator == "cuda":
             raise UserError(f"trainer.accelerator=cuda, but torch {torch.__version__} sees no GPU.")
-        native = config.cpu_bf16 and processor.HAS_BF16 and "SLURM_JOB_ID" not in os.environ
-        usual: Precision = "bf16" if native else "fp32"
+        wanted = config.cpu_bf16 and not config.compile and "SLURM_JOB_ID" not in os.environ
+        usual: Precision = "bf16" if wanted and processor.HAS_BF16 else "fp32"
         return Hardware(accelerator="cpu", precision=forced or usual, name=processor.NAME)
 
     if config.devices > gpus:

@@ -13,6 +13,7 @@ from multirun_designs.errors import UserError
 from nmt_lab.cli.check_attention import main
 from nmt_lab.compose import compose
 from nmt_lab.model import checks, size
+from nmt_lab.model.kernels import Linear
 
 MANUAL = Path(__file__).parents[2] / "docs" / "model.md"
 BROKEN = """
@@ -136,6 +137,11 @@ def test_its_size_is_measured(build, sentences, name):
 def test_a_class_that_cannot_serve_is_refused_when_it_is_sized(build, node, changes, message):
     with pytest.raises(UserError, match=message):
         size.kv_bytes(replace(build().config, attention=node, **changes))
+
+
+def test_its_linear_layers_get_the_kernels_of_the_built_in_ones(build):
+    model = build(attention={"_target_": "mine.SharedValues"})
+    assert {type(each) for each in model.modules() if isinstance(each, torch.nn.Linear)} == {Linear}
 
 
 def test_measuring_leaves_the_random_numbers_alone(build):

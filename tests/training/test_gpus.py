@@ -100,6 +100,7 @@ def test_the_automatic_device_and_precision(configure, card, capability, build, 
         (False, None, [], "fp32"),
         (True, "17", [], "fp32"),
         (True, None, ["trainer.cpu_bf16=false"], "fp32"),
+        (True, None, ["trainer.compile=true"], "fp32"),
     ],
 )
 def test_the_automatic_precision_of_a_cpu(configure, monkeypatch, native, job, settings, expected):
