@@ -37,3 +37,23 @@ def test_the_main_effects_are_plain_differences_of_means(tables):
         means = runs.groupby(factor)["chrf"].mean()
         assert joint[factor] == pytest.approx(means[int(high)] - means[int(low)])
         assert f"{joint[factor]:+.2f}" == effect
+
+
+def test_the_effects_of_modern_choices():
+    runs = pd.read_csv(ROOT / "examples" / "modern" / "modern16.csv", keep_default_na=False)
+    stated = re.findall(r"^\| `(model\.\w+)`[^|]*\|(.+)\|$", PAGE.replace("−", "-"), re.MULTILINE)
+    assert len(stated) == 6
+    for factor, cells in stated:
+        changed = runs[factor] != runs[factor][0]  # The first run is the original Transformer.
+        for response, cell in zip(
+            ("chrf", "valid_loss", "test_chrf"), cells.split("|"), strict=True
+        ):
+            effect = runs[response][changed].mean() - runs[response][~changed].mean()
+            printed = cell.split()[0].strip("*")
+            assert f"{effect:+.{len(printed) - 3}f}" == printed
+
+
+def test_the_means_of_rotary_positions_by_key_size():
+    runs = pd.read_csv(ROOT / "examples" / "modern" / "rotary.csv")
+    for positions, means in runs.pivot_table("chrf", "model.positions", "key_dim").iterrows():
+        assert f"| {positions} | {means[8]:.2f} | {means[32]:.2f} |" in PAGE
