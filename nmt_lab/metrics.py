@@ -125,8 +125,9 @@ _BY_SCRIPT = (
 
 
 def metrics_of(task: Task | None) -> list[str]:
-    """Those of its outputs; with None, of any task's."""
-    return [name for name, each in METRICS.items() if each.task and task in (None, each.task)]
+    """Those of its outputs; with None, of any task's. A function serves every task."""
+    scored = (each for each in METRICS.values() if each.of_translations)
+    return [each.name for each in scored if each.target or task in (None, each.task)]
 
 
 def further_metric(entry: Further, task: Task | None = None) -> Metric:

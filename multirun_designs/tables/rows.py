@@ -29,6 +29,8 @@ MOST_MEGABYTES = 25
 MOST_ROWS = 100_000
 MOST_COLUMNS = 5_000
 MOST_CELLS = 2_000_000
+MOST_CHARACTERS = 131_072
+"""Of a cell. It is csv's own limit too, but other code in the process may have raised that."""
 
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS, _SAMPLE_COLUMNS = 1_000_000, 100, 300
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, RuntimeError)
@@ -66,7 +68,7 @@ def text_rows(path: Path, text: str, separator: str) -> Rows:
         rows = _within_limits(path, _split(text, separator))
     except csv.Error:
         raise UserError(
-            f"{path} has a cell of more than {csv.field_size_limit():,} characters. "
+            f"{path} has a cell of more than {MOST_CHARACTERS:,} characters. "
             "Look for a quotation mark that is never closed."
         ) from None
     return _cleaned((line, list(map(unguard, row))) for line, row in rows)
@@ -105,7 +107,10 @@ def filled(row: list[Cell]) -> int:
 
 def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, row) for row in filter(any, reader))
+    for row in filter(any, reader):
+        if max(map(len, row)) > MOST_CHARACTERS:
+            raise csv.Error
+        yield reader.line_num, row
 
 
 def _within_limits(

@@ -14,7 +14,7 @@ from nmt_lab.inference.pieces import count_words
 from nmt_lab.loading.options import Scoring
 from nmt_lab.loading.overlap import Rows
 from nmt_lab.loading.text import ParallelText
-from nmt_lab.metrics import Further, ScoreOptions, Scorer, further_metric, metrics_of
+from nmt_lab.metrics import METRICS, Further, ScoreOptions, Scorer, further_metric, metrics_of
 from nmt_lab.runs import StoredRun
 
 Scores = dict[str, Any]
@@ -26,7 +26,8 @@ def metrics_for(runs: Collection[StoredRun], scoring: Scoring) -> list[Further]:
     task = next(iter(runs)).config.task
     if scoring.metrics is None:
         own = {further_metric(each): each for run in runs for each in run.config.eval.metrics}
-        untrusted = [each for each in own if each.target and not scoring.trust_code]
+        foreign = [each for each in own if each not in METRICS.values()]
+        untrusted = [] if scoring.trust_code else foreign
         for metric in untrusted:
             warn(f"{metric.name} is left out: it needs --trust-code to run {metric.target}.")
         return [*task.metrics, *(each for metric, each in own.items() if metric not in untrusted)]

@@ -140,6 +140,15 @@ TOO_LARGE = [
 ]
 
 
+def test_the_limit_on_a_cell_holds_where_csvs_own_was_raised(read):
+    usual = csv.field_size_limit(10**6)
+    try:
+        with pytest.raises(UserError, match="more than 131,072 characters"):
+            read(text() + '"' + "1" * 200_000)
+    finally:
+        csv.field_size_limit(usual)
+
+
 @pytest.mark.parametrize(("limit", "content"), TOO_LARGE)
 def test_a_table_past_a_limit_is_refused(read, limit, content):
     with pytest.raises(UserError, match=f"more than {limit}"):

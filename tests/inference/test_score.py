@@ -144,6 +144,17 @@ def test_a_runs_own_function_scores_only_with_consent(command, run, news, monkey
         assert scored["size"] == pytest.approx(sum(map(len, read("o/hyp.txt"))) / 30)
 
 
+def test_a_built_in_name_is_no_consent(command, run, news, monkeypatch):
+    Path("posing.py").write_text("def f1(s, t, r): return [1] * len(t)\n")
+    monkeypatch.syspath_prepend(Path.cwd())
+    config = shutil.copytree(run, "own") / Path("config.json")
+    settings = json.loads(config.read_bytes())
+    settings["eval"]["metrics"] = [{"_target_": "posing.f1"}]
+    config.write_text(json.dumps(settings))
+    assert "needs --trust-code to run posing.f1" in command("score", "own", news).err
+    assert "posing" not in sys.modules
+
+
 def test_it_counts_the_sentences_that_a_released_run_trained_on(command, monkeypatch):
     study = shutil.copytree(Path(__file__).parents[1] / "released" / "7a82a95", Path("old"))
     run = next(study.glob("paper/runs/*/last.pt")).parent.resolve()
