@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any, cast
 
 import ctranslate2
+import numpy as np
 import torch
 from ctranslate2.specs import TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
 from ctranslate2.specs.common_spec import Activation
+from ctranslate2.specs.model_spec import NumpyVariable, Variable, visit_spec
 from torch import Tensor
 
 from multirun_designs import UserError
@@ -27,6 +29,9 @@ NEVER = -1e4
 TRIAL_LENGTHS = (9, 2, 5)
 TOLERANCE = 2e-3
 """On the log-probability of a trial's translation."""
+INT8_RANGE = 64
+"""CPUs without VNNI add two products in 16 bits, which 255 × 127 × 2 overflows and this does not.
+CTranslate2's own quantisation takes the full range, and so computes another model on those."""
 
 Vocabularies = Sequence[list[str]]
 """The source's and the target's tokens, in the order of their ids."""
@@ -41,14 +46,16 @@ def write_model(
 ) -> None:
     """`positions` are the most tokens of a source and of a translation, each with its EOS."""
     for kind in dict.fromkeys(("float32", quantization)):
-        with torch.random.fork_rng(devices=[]):  # A copy, since int8 scales weights in place.
+        with torch.random.fork_rng(devices=[]):
             spec = _spec(copy.deepcopy(model).requires_grad_(False), positions)
         spec.register_source_vocabulary(vocabularies[0])
         spec.register_target_vocabulary(vocabularies[1])
         spec.config.add_source_eos = True
         spec.config.unk_token = vocabularies[1][PAD]  # It wants one, though bytes spell all text.
         spec.validate()
-        spec.optimize(kind)
+        spec.optimize()
+        if kind == "int8":
+            visit_spec(spec, _quantise)
         spec.save(str(folder))
         if kind == "float32":
             _require_equal(model, vocabularies, folder)
@@ -75,6 +82,15 @@ def _spec(model: Transformer, positions: Sequence[int]) -> Any:
     decoder.projection.weight = model.output_weight
     decoder.projection.bias = _logit_bias(model)
     return TransformerSpec(encoder, decoder)
+
+
+def _quantise(layer: Any, name: str, value: Any) -> None:
+    """A scale for each row of a matrix. A tied matrix is only a name here, and is left so."""
+    if name.endswith("/weight") and hasattr(layer, "weight_scale") and isinstance(value, Variable):
+        weight = value.numpy()
+        scale = INT8_RANGE / np.abs(weight).max(1).clip(min=1e-20)
+        layer.weight = NumpyVariable(np.rint(weight * scale[:, None]).astype(np.int8))
+        layer.weight_scale = NumpyVariable(scale)
 
 
 def _most_heads(model: Transformer, stack: str) -> int:

@@ -76,6 +76,21 @@ def test_int8_is_near_and_leaves_our_weights_alone(noisy, tmp_path, name):
     assert log_p(model, *SOURCES[:2]) == expected
 
 
+def test_no_int8_weight_can_overflow_a_cpu_without_vnni(noisy, tmp_path, monkeypatch):
+    saved, save = {}, ct2.TransformerSpec.save
+
+    def watched(spec, folder):
+        saved.update(spec.variables())
+        save(spec, folder)
+
+    monkeypatch.setattr(ct2.TransformerSpec, "save", watched)
+    exported(noisy(), tmp_path, "int8")
+    matrices = [v for k, v in saved.items() if k.endswith("/weight") and not isinstance(v, str)]
+    assert {matrix.dtype for matrix in matrices} == {"int8"}
+    largest = max(abs(matrix.numpy().astype(int)).max() for matrix in matrices)
+    assert 2**14 < 2 * 255 * largest < 2**15
+
+
 def test_an_export_that_computes_something_else_is_refused(noisy, tmp_path, monkeypatch):
     monkeypatch.setitem(ct2.ACTIVATIONS, "relu", ct2.ACTIVATIONS["gelu"])
     with pytest.raises(UserError, match="does not compute this model as nmt_lab does"):
