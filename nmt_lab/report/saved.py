@@ -2,6 +2,7 @@
 
 The tables of a two-level design and its fold-overs become one table, and those of a fixed
 d_k + d_v another. Their fingerprints must show the same corpus and the same other settings.
+The budgets of `train.extend` become groups, as in a study.
 """
 
 import re
@@ -20,11 +21,13 @@ from multirun_designs.app import (
     Levels,
     factors_of,
     fold,
+    listing,
     part_name,
     read_fingerprint,
     read_grid,
 )
 from nmt_lab.config import FACTORS, RunConfig
+from nmt_lab.identity import EXTEND
 from nmt_lab.metrics import COSTS, METRICS
 from nmt_lab.papers.claims.rules import KEY, VALUE
 from nmt_lab.papers.claims.verdicts import Runs
@@ -34,6 +37,7 @@ from nmt_lab.tasks import TASKS
 
 SIX = list(FACTORS)
 IDENTITY = ["pair", "seed", *SIX]
+RUN = [*IDENTITY, EXTEND]
 TEXTS = ("run", "status", "pair", "cause", "note", COLUMN)
 TESTED = [TEST + name for name, metric in METRICS.items() if metric.of_translations]
 RESPONSES = tuple(map(response, [*METRICS, *TESTED]))
@@ -68,7 +72,13 @@ def join(paths: Sequence[Path], spec: Spec) -> tuple[Runs | None, Runs | None]:
         for note in each.table["note"].unique()
         for sentence in re.split(r"(?<=\.) ", note)
     ]
-    notes += _refuse_mixing(saved)
+    budgets = _budgets(saved)
+    for budget in budgets:
+        notes += _refuse_mixing(
+            [replace(s, table=s.table[s.table[EXTEND] == budget]) for s in saved]
+        )
+    if len(budgets) > 1:
+        spec = replace(spec, groups=(*spec.groups, EXTEND), scoring=(EXTEND,))
     spec = replace(spec, notes=tuple(filter(None, dict.fromkeys(notes))))
     design, splits = ([each for each in saved if each.is_split == kind] for kind in (False, True))
     return _stacked(design, spec) if design else None, _stacked(splits, spec) if splits else None
@@ -88,9 +98,10 @@ def _read(path: Path, primary: str) -> Saved:
     grid = read_grid(_file(path))
     needed = ("status", *IDENTITY, primary)
     table = pd.DataFrame(index=grid.cells.index)
-    for name in dict.fromkeys([*TEXTS, "seed", *SIX, BLOCK, *NUMBERS]):
+    for name in dict.fromkeys([*TEXTS, "seed", *SIX, EXTEND, BLOCK, *NUMBERS]):
         read, absent = (grid.text, "") if name in TEXTS else (grid.numbers, float("nan"))
         table[name] = read(name) if name in needed or grid.has(name) else absent
+    table[EXTEND] = table[EXTEND].fillna(1).convert_dtypes()
     for name in ("status", "pair", COLUMN):
         table[name] = table[name].str.lower()
     for name in [*IDENTITY, "status"]:
@@ -101,7 +112,17 @@ def _read(path: Path, primary: str) -> Saved:
     if grid.skipped:
         table["note"] += f" Lines of {grid.path.name} that hold remarks or totals are left out."
     others = (name for name in grid.cells if fold(name).partition(".")[0] in NODES)
-    return Saved(grid.path, table, tuple(n for n in others if grid.cells[n].nunique() > 1))
+    varied = (name for name in others if fold(name) != EXTEND and grid.cells[name].nunique() > 1)
+    return Saved(grid.path, table, tuple(varied))
+
+
+def _budgets(saved: list[Saved]) -> list[float]:
+    """All tables need the same: fingerprints can be compared only at one budget."""
+    each = {one.path: sorted(set(one.table[EXTEND])) for one in saved}
+    if any(budgets != each[saved[0].path] for budgets in each.values()):
+        shown = "; ".join(f"{listing(list(map(str, own)))} in {path}" for path, own in each.items())
+        raise UserError(f"The tables have different values of {EXTEND}: {shown}.")
+    return each[saved[0].path]
 
 
 def _refuse_mixing(saved: list[Saved]) -> list[str]:
@@ -171,10 +192,11 @@ def _stacked(saved: list[Saved], spec: Spec) -> Runs:
     table[BLOCK] = table[BLOCK].where(centre, first).fillna(1).astype(int)
     table = table.sort_values("status", key=lambda s: s != "done", kind="stable")
     done = table[table["status"] == "done"]
-    if (done.groupby(IDENTITY)[spec.responses[0].name].nunique() > 1).any():
+    if (done.groupby(RUN)[spec.responses[0].name].nunique() > 1).any():
         note = "Some runs are listed twice with different results; the first of each counts."
         spec = replace(spec, notes=(*spec.notes, note))
-    table = table.drop_duplicates(IDENTITY).sort_values(["pair", "seed", BLOCK, *SIX[::-1]])
+    table = table.drop_duplicates(RUN).sort_values(["pair", EXTEND, "seed", BLOCK, *SIX[::-1]])
+    table = table if EXTEND in spec.groups else table.drop(columns=EXTEND)
     blocked = table[BLOCK].nunique() > 1
     table = table.drop(columns=["note", COLUMN] if blocked else ["note", COLUMN, BLOCK])
     table = table.dropna(axis=1, how="all").reset_index(drop=True)

@@ -144,6 +144,25 @@ def test_tables_that_would_mix_are_refused(saved, second, cause):
         join(saved(FIRST, second), SPEC)
 
 
+def test_longer_budgets_are_paired_groups_with_their_own_section(saved):
+    short = FIRST[FIRST["pair"] == "en-tr"].assign(steps=100, **{"train.extend": 1})
+    long = marked(short, **{"train.extend": 4}).assign(steps=400, **{"train.extend": 4})
+    long["chrf"] += 3 * (long["heads"] == 4)
+    both = pd.concat([short, long])
+    table, spec = join(saved(both), SPEC)[0]
+    assert (len(table), spec.groups[1:], spec.scoring) == (64, *[("train.extend",)] * 2)
+
+    assert main(["report", "stage1.csv", "--out", "out"]) == 0
+    effects = pd.read_csv("out/tables/effects-by-budget.csv").set_index(["Term", "Updates"])
+    assert effects["Effect"]["heads"].diff()[400] == pytest.approx(3)
+
+    with pytest.raises(UserError, match=r"train\.extend: 1 and 4 in stage1.csv; 1 in stage2.csv"):
+        join(saved(both, FOLD), SPEC)
+    other = marked(long, **{"train.extend": 4, "train.steps": 5})
+    with pytest.raises(UserError, match=r"differ in their settings under train\.\*"):
+        join(saved(both, pd.concat([short, other])), SPEC)
+
+
 def test_one_table_needs_no_fingerprint_unless_more_was_varied(saved):
     plain = FIRST.drop(columns="fingerprint")
     assert len(join(saved(plain), SPEC)[0][0]) == 96
