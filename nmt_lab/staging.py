@@ -1,5 +1,6 @@
 """A new folder for a command's result. It replaces nothing, and appears whole or not at all."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from nmt_lab.runs import is_study
 
 
 def require_free(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is there already. Delete it, or choose another with --out.")
     if folder.resolve() == Path.cwd():
         raise UserError("--out cannot be the current folder. Name a new one.")

@@ -114,9 +114,11 @@ def test_other_refusals_leave_everything_as_it_was(command, run, tmp_path, monke
     content = checkpoints.load(diverged / "last.pt")
     content["weights"]["output_weight"][5] = torch.nan
     checkpoints.save(diverged / "last.pt", content)
+    (loop := tmp_path / "loop").symlink_to("loop")
     before = sorted(tmp_path.rglob("*"))
 
     assert "is there already" in refusal(run, "safetensors", "--out", own)
+    assert "is there already" in refusal(run, "safetensors", "--out", loop)
     assert "is there already" in refusal(run, "safetensors", "--out", own / "last.pt")
     assert "--trust-code" in refusal(own, "safetensors")
     assert "NaN" in refusal(diverged, "ctranslate2")
