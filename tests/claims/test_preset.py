@@ -1,4 +1,4 @@
-"""The plans of the three stages of `experiment=turkish`."""
+"""The plans of the Turkish experiments."""
 
 import re
 
@@ -21,3 +21,11 @@ def test_each_stage_plans_its_own_runs(words, runs, first, tmp_path, monkeypatch
     names = re.findall(r"(\S+) +pending", capsys.readouterr().out)
     assert len(names) == runs
     assert f"fr-tr-{first}-seed2" in names
+
+
+def test_the_long_study_folds_over_at_two_budgets(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["experiment=turkish_long", "dry_run=true"]) == 0
+    printed = capsys.readouterr().out
+    assert "6 factors in 32 runs" in printed and "64 runs: 64 left" in printed
+    assert "800 updates times 1 or 4" in printed
