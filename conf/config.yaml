@@ -41,7 +41,7 @@ train:
 
 eval:
   times: ${scale.validations}  # validations in a run, evenly spaced, the last at its end
-  best_by: chrf  # or bleu, valid_acc, valid_loss: picks best.pt and the best_ columns
+  best_by: chrf  # or bleu, valid_acc, valid_loss, and for trees f1: picks best.pt and the best_ columns
   train_sample: ${scale.train_sample}  # training pairs on which train_acc is measured
   short_len: ${levels.seq_len.low}  # their most tokens, so that every run has trained on them
   samples: 8  # validation sentences in samples.json and W&B

@@ -3,8 +3,9 @@ defaults: [base, _self_]
 
 name: demo
 size: ${scale.demo_size}
-valid_size: 1000  # with 500, their sampling hides the smaller effects from one seed
-test_size: 500
+# With 500 validation pairs, their sampling hides the smaller effects from one seed.
+valid_size: ${oc.select:scale.demo_held_out,1000}
+test_size: ${oc.select:scale.demo_held_out,500}
 read:
   check_alignment: false
 clean:  # nothing is removed, so that every pair trains on the same meanings

@@ -18,6 +18,7 @@ scale:
   label_smoothing: 0.1
   vocab_size: 500
   demo_size: 400
+  demo_held_out: 100
   epochs: 1
   batch_tokens: 512
   lr: {adam: 0.01, muon: 0.01}

@@ -11,6 +11,7 @@ CHANGED_DEFAULTS = (
     "train.epochs_of",
     "train.seeding",
     "data.size",
+    "data.test_size",
     "data.valid_size",
     "model.init",
     "model.mup_base",

@@ -13,6 +13,10 @@ TABLES = [ROOT / "examples" / "turkish" / f"{name}.csv" for name in ("frac16", "
 PAGE = (ROOT / "docs" / "findings.md").read_text("utf-8")
 
 
+def section(title):
+    return PAGE.split(f"\n## {title}\n")[1].split("\n## ")[0]
+
+
 @pytest.fixture(scope="module")
 def tables(tmp_path_factory):
     out = tmp_path_factory.mktemp("joined")
@@ -31,7 +35,8 @@ def test_the_verdicts(tables):
 def test_the_main_effects_are_plain_differences_of_means(tables):
     runs = pd.concat(map(pd.read_csv, TABLES[:2]))
     joint = pd.read_csv(tables / "joint.csv", index_col=0).iloc[:, 0]
-    stated = re.findall(r"^\| `(\w+)`, (\d+) → (\d+) \| \**([+\d.]+)", PAGE, re.MULTILINE)
+    text = section("What mattered")
+    stated = re.findall(r"^\| `(\w+)`, (\d+) → (\d+) \| \**([+\d.]+)", text, re.MULTILINE)
     assert len(stated) == 6
     for factor, low, high, effect in stated:
         means = runs.groupby(factor)["chrf"].mean()

@@ -15,6 +15,7 @@ from torch.testing import assert_close
 from multirun_designs.launch.ranks import Ranks
 from multirun_designs.stored import read_json
 from nmt_lab import checkpoints
+from nmt_lab.training import module
 from nmt_lab.training.ranks import Interrupted
 from nmt_lab.training.run import train
 from nmt_lab.training.trainer import meeting_store
@@ -135,8 +136,21 @@ def test_accumulation_equals_one_batch(configure, tmp_path, reference):
 
 
 @pytest.mark.slow
+def test_traced_equals_eager(configure, tmp_path, reference, monkeypatch):
+    """The graphs that `torch.compile` captures, without the minutes that their C++ takes."""
+    monkeypatch.setattr(module, "COMPILE", {"dynamic": True, "backend": "aot_eager"})
+    assert_compiled_equals_eager(configure, tmp_path, reference)
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("c++"), reason="torch.compile needs a C++ compiler")
 def test_compiled_equals_eager(configure, tmp_path, reference):
+    assert_compiled_equals_eager(configure, tmp_path, reference)
+
+
+def assert_compiled_equals_eager(configure, tmp_path, reference):
+    torch.compiler.reset()
+    torch._dynamo.utils.counters.clear()
     assert_same_run(tmp_path, train(configure(*EXACT, "trainer.compile=true"), tmp_path), reference)
     assert torch._dynamo.utils.counters["stats"]["unique_graphs"] > 0
 
