@@ -11,6 +11,7 @@ from multirun_designs import Analysis, Spec
 from multirun_designs.app import group_labels, load_study
 from nmt_lab.metrics import COSTS
 from nmt_lab.runs import RunFolder
+from nmt_lab.study.sentences import TEST
 
 LABELS = {name: cost.label for name, cost in COSTS.items()}
 
@@ -24,8 +25,11 @@ class FinishedRun:
 
 
 def labelled_study(folder: Path) -> tuple[pd.DataFrame, Spec]:
+    """Without a test set, the empty test scores are no responses."""
     table, spec = load_study(folder)
-    return table, replace(spec, labels=LABELS)
+    unscored = {name for name in table if name.startswith(TEST) and table[name].isna().all()}
+    further = (each for each in spec.responses[1:] if each.name not in unscored)
+    return table, replace(spec, labels=LABELS, responses=(*spec.responses[:1], *further))
 
 
 def finished_runs(folder: Path, table: pd.DataFrame, analysis: Analysis) -> list[FinishedRun]:

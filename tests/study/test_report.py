@@ -13,7 +13,7 @@ from benchmarks.report import NOTE, simulate
 from multirun_designs.study.study import Study
 from nmt_lab.config import LoggerConfig
 from nmt_lab.report import attention, budget, learning, report
-from nmt_lab.report.runs import failed_runs, finished_runs
+from nmt_lab.report.runs import failed_runs, finished_runs, labelled_study
 from nmt_lab.report.study import asks_for_claims
 from tests import offline_wandb
 
@@ -188,3 +188,13 @@ def test_the_summary_run_carries_results_effects_and_plots_but_no_sentences(stud
     plots = list(folder.glob("files/media/html/plots/*.html"))
     assert len(plots) == len(list(study.glob("figures/*.svg"))) == 12
     assert not any(b"I see." in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def test_a_study_without_a_test_set_misses_no_score(study, tmp_path):
+    copy = shutil.copytree(study, tmp_path / "copy")
+    for path in copy.glob("runs/*/result.json"):
+        result = json.loads(path.read_bytes())
+        result["values"] |= {"test_bleu": None, "test_chrf": None}
+        path.write_text(json.dumps(result))
+    assert any("left out" in note for note in md.analyze(*md.load(copy)).notes)
+    assert not any("left out" in note for note in md.analyze(*labelled_study(copy)).notes)
