@@ -15,3 +15,6 @@ study:
   contrasts: {v_minus_k: value_dim - key_dim}
 train: {steps: 800}
 eval: {times: 2}
+decoding: {length_penalty: 1.0}
+scale:
+  lr: {muon: 0.01}
