@@ -120,11 +120,11 @@ BEYOND = {
 }
 SCENARIOS = PROMISES | BEYOND
 DEFAULT_STUDY: Effects = {
-    term: chrf / 0.631
+    term: chrf / 0.645
     for term, chrf in (
-        {"A": 0.73, "B": 1.44, "C": 1.53, "D": 3.89, "E": 2.67, "F": 5.22}
-        | {"AB": -0.43, "AC": -0.01, "AD": 0.64, "AE": 0.8, "AF": -0.94, "BD": 0.29, "BF": -0.1}
-        | {"ABD": 0.2, "ABF": 0.08}
+        {"A": 0.66, "B": 1.61, "C": 1.55, "D": 3.95, "E": 2.49, "F": 5.16}
+        | {"AB": -0.15, "AC": 0.09, "AD": 0.4, "AE": 0.72, "AF": -0.92, "BD": 0.38, "BF": 0.18}
+        | {"ABD": -0.13, "ABF": 0.07}
     ).items()
 }
 """What four seeds of `make study` gave, over the deviation between them."""
