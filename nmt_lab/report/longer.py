@@ -117,7 +117,8 @@ def _plot(rows: pd.DataFrame, label: str) -> Figure:
             own["updates"], own["sim_low"], own["sim_high"], color=canvas.colour(index), lw=0.9
         )
         panel.plot(own["updates"], own["effect"], **canvas.look(index))
-        panel.set(xscale="log", title=name, xlabel="updates", ylabel=f"effect on {label}")
+        panel.set(xscale="log", title=name, xlabel="updates")
+        panel.set_ylabel("" if index % across else f"effect on {label}")
         panel.set_xticks(own["updates"], [f"{each:,.0f}" for each in own["updates"]])
         panel.xaxis.set_minor_locator(NullLocator())
     low, high = (ends([panel.get_ylim() for panel in axes]) for ends in (np.min, np.max))

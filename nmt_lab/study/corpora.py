@@ -62,7 +62,7 @@ def notes(configs: Sequence[RunConfig], opened: Mapping[str, Corpus]) -> tuple[s
     if by_epochs and len({config.train.seq_len for config in configs}) > 1:
         said.append("The budget is epochs, so a shorter seq_len also means fewer updates.")
     if any(budget.passes(config, opened[key(config)]) < 1 for config in configs):
-        said.append("The budget is under one epoch, so train_acc includes pairs not trained on.")
+        said.append("With a budget under one epoch, train_acc includes pairs not trained on.")
     said += dict.fromkeys(line for corpus in opened.values() for line in _overlap(corpus))
     return (*said, *_incomparable(configs, opened))
 

@@ -14,7 +14,7 @@ PAGE = (ROOT / "docs" / "findings.md").read_text("utf-8")
 
 
 def section(title):
-    return PAGE.split(f"\n## {title}\n")[1].split("\n## ")[0]
+    return PAGE.split(f"## {title}\n")[1].split("\n##")[0].replace("−", "-")
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +42,24 @@ def test_the_main_effects_are_plain_differences_of_means(tables):
         means = runs.groupby(factor)["chrf"].mean()
         assert joint[factor] == pytest.approx(means[int(high)] - means[int(low)])
         assert f"{joint[factor]:+.2f}" == effect
+
+
+def test_values_against_keys_at_both_budgets():
+    runs = pd.read_csv(ROOT / "examples" / "turkish" / "long.csv")
+    cells = r"\| \**([-+][\d.]+)[^|]+" * 2
+    stated = re.findall(rf"^\| `(\w+)`[^|]*{cells}", section("Values against keys"), re.MULTILINE)
+    assert len(stated) == 12
+
+    def effect(some, factor, response):
+        return some.groupby(factor)[response].mean().diff().iloc[1]
+
+    for row, (name, *printed) in enumerate(stated):
+        for text, (_, some) in zip(printed, runs.groupby("steps"), strict=True):
+            if row < 6:
+                value = effect(some, name, "chrf")
+            else:
+                value = effect(some, "value_dim", name) - effect(some, "key_dim", name)
+            assert f"{value:+.{len(text) - 3}f}" == text
 
 
 def test_the_effects_of_modern_choices():
