@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -60,6 +61,14 @@ def test_values_against_keys_at_both_budgets():
             else:
                 value = effect(some, "value_dim", name) - effect(some, "key_dim", name)
             assert f"{value:+.{len(text) - 3}f}" == text
+
+
+def test_the_split_at_the_longer_budget():
+    runs = pd.read_csv(ROOT / "examples" / "turkish" / "long-splits.csv")
+    means, text = runs.groupby("key_dim")["test_chrf"].mean(), section("A fixed sum")
+    square, slope, _ = np.polyfit(runs["key_dim"], runs["chrf"], 2)
+    assert f"peaks at d_k = {-slope / 2 / square:.0f}," in text
+    assert f"loses {means[32] - means[56]:.1f} test chrF" in text
 
 
 def test_the_effects_of_modern_choices():
