@@ -1,4 +1,5 @@
 import io
+import json
 import random
 import shutil
 import subprocess
@@ -89,3 +90,10 @@ def sacrebleu():
         return subprocess.run(line, capture_output=True, check=True).stdout.decode()
 
     return run
+
+
+def altered(run, folder, node, **values):
+    path = shutil.copytree(run, folder) / "config.json"
+    config = json.loads(path.read_text())
+    path.write_text(json.dumps(config | {node: config[node] | values}))
+    return folder

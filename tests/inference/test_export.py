@@ -16,6 +16,7 @@ from nmt_lab.export.tokenizer import standalone
 from nmt_lab.loading.model import load_run
 from nmt_lab.loading.options import Loading
 from nmt_lab.model.pruning import keeping
+from tests.inference.conftest import altered
 
 LINES = ["The cat sleeps.", "", "  “The ﬁsh”\tsees the dog. ", "We saw the old teacher. " * 3]
 AWKWARD = [*"  aIİiıΣΣσA.'(_1«»‹›“”„‟‘’‚‛\t\r\n\x1c\x1f\x85\xa0\u2028\u3000\u202f\ufeff", "</s>"]
@@ -28,13 +29,6 @@ def follow_the_card(folder, monkeypatch):
     assert "nmt_lab" not in code
     exec(code, names := {})
     return names
-
-
-def altered(run, folder, node, **values):
-    path = shutil.copytree(run, folder) / "config.json"
-    config = json.loads(path.read_text())
-    path.write_text(json.dumps(config | {node: config[node] | values}))
-    return folder
 
 
 def test_the_cards_code_translates_as_we_do(command, run, tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ from nmt_lab.data.languages import Pair
 from nmt_lab.inference.lines import LineTranslator
 from nmt_lab.loading.text import OtherLanguages, read_text
 from nmt_lab.metrics import METRICS, Metric
+from tests.inference.conftest import altered
 
 OPTIONS = ReadConfig(encoding="utf-8", columns=None, max_line=100_000)
 
@@ -120,10 +121,7 @@ def test_a_new_metric_is_one_entry(command, run, news, monkeypatch):
     entry = Metric("again", "BLEU again", build=METRICS["bleu"].build)
     monkeypatch.setitem(METRICS, "again", entry)
     monkeypatch.setitem(METRICS, "half", Metric("half", "half", target="ours.half"))
-    config = shutil.copytree(run, "own") / Path("config.json")
-    settings = json.loads(config.read_bytes())
-    settings["eval"]["metrics"] = ["again", "half"]
-    config.write_text(json.dumps(settings))
+    altered(run, Path("own"), "eval", metrics=["again", "half"])
     scored = json.loads(command("score", "own", news, "--json").out)
     assert scored["again"] == scored["bleu"] > 5 and scored["half"] == 0.5
     assert "by BLEU again" in " ".join(command("compare", run, "own", "--samples", 9).out.split())
@@ -132,10 +130,7 @@ def test_a_new_metric_is_one_entry(command, run, news, monkeypatch):
 def test_a_runs_own_function_scores_only_with_consent(command, run, news, monkeypatch):
     Path("wordy.py").write_text("def size(s, t, r): return [len(line) for line in t]\n")
     monkeypatch.syspath_prepend(Path.cwd())
-    config = shutil.copytree(run, "own") / Path("config.json")
-    settings = json.loads(config.read_bytes())
-    settings["eval"]["metrics"] = [{"_target_": "wordy.size"}]
-    config.write_text(json.dumps(settings))
+    altered(run, Path("own"), "eval", metrics=[{"_target_": "wordy.size"}])
     done = command("score", "own", news, "--json", "--save", "o")
     assert "size" not in json.loads(done.out) and "wordy" not in sys.modules
     assert "needs --trust-code to run wordy.size" in done.err
@@ -147,10 +142,7 @@ def test_a_runs_own_function_scores_only_with_consent(command, run, news, monkey
 def test_a_built_in_name_is_no_consent(command, run, news, monkeypatch):
     Path("posing.py").write_text("def f1(s, t, r): return [1] * len(t)\n")
     monkeypatch.syspath_prepend(Path.cwd())
-    config = shutil.copytree(run, "own") / Path("config.json")
-    settings = json.loads(config.read_bytes())
-    settings["eval"]["metrics"] = [{"_target_": "posing.f1"}]
-    config.write_text(json.dumps(settings))
+    altered(run, Path("own"), "eval", metrics=[{"_target_": "posing.f1"}])
     assert "needs --trust-code to run posing.f1" in command("score", "own", news).err
     assert "posing" not in sys.modules
 
