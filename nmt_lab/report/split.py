@@ -50,7 +50,7 @@ def key_value_split(analysis: Analysis, table: pd.DataFrame) -> Section:
     listed = f"Mean {name} at each split, and its difference from {reference}"
     if rows["low"].notna().any():
         columns |= {"sim_low": "Low", "sim_high": "High", "verdict": "Verdict"}
-        drawn += f" Bars are {level} of a mean, from the noise between seeds; grey dots are runs."
+        drawn += f" Bars are {level} of a mean; grey dots are runs."
         listed += f" with simultaneous {level}"
     return Section(
         TITLE,
